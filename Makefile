@@ -1,0 +1,70 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/dev.txt
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/build/bin:$(PATH)
+
+.PHONY: help demo serve test lint stubs check-stubs check-wheel test-interop soak bench lock
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' Makefile
+
+demo: .venv/.runtime ## Read, inspect and export the samples through a real server
+	@$(BIN)/python examples/demo.py
+
+serve: .venv/.runtime ## Serve the samples on 127.0.0.1:50051
+	@mkdir -p examples/exports
+	$(BIN)/artifactd serve --artifact-root examples/store --read-root examples/definitions --export-root examples/exports
+
+test: .venv/.dev ## Run the tests. Needs only Python
+	$(BIN)/pytest -q
+
+lint: .venv/.dev .venv/.interop ## Check style, types, import order and the API
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/buf lint
+	$(BIN)/buf format --diff --exit-code
+	scripts/check-breaking
+
+stubs: .venv/.dev .venv/.interop build/.go-tools stubs/typescript/node_modules ## Regenerate stubs/. Needs Go and Node.js
+	scripts/generate-stubs stubs
+
+check-stubs: .venv/.dev .venv/.interop build/.go-tools stubs/typescript/node_modules ## Fail if stubs/ has drifted from proto/
+	rm -rf build/stubs
+	scripts/generate-stubs build/stubs
+	for made in python/artifactd/v1 go/artifactd/v1 typescript/src/artifactd/v1; do \
+	  diff -r -x __pycache__ stubs/$$made build/stubs/$$made || exit 1; done
+
+check-wheel: .venv/.interop ## Install a wheel and a git URL outside the checkout, and use them
+	scripts/check-wheel
+
+test-interop: .venv/.dev .venv/.interop build/.go-tools stubs/typescript/node_modules ## Test with Go, Java, TypeScript, grpcurl and Envoy
+	$(BIN)/pytest -q tests/interop
+
+soak: .venv/.dev .venv/.soak ## Run the long fault, fuzz and load tests
+	SOAK=1 $(BIN)/pytest -q -s --timeout 1800 tests/safety tests/soak
+
+bench: .venv/.dev .venv/.bench bench/peer/node_modules ## Measure against two references. Needs Node.js and h2load
+	$(BIN)/python -m bench
+
+lock: .venv/.interop ## Pin requirements/ again after a change to pyproject.toml
+	scripts/lock
+
+.venv/.runtime: pyproject.toml requirements/dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "artifactd needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.%: requirements/%.txt .venv/.runtime
+	$(PIP) --requirement $<
+	@touch $@
+
+build/.go-tools: tools/go.mod tools/go.sum
+	GOBIN="$(CURDIR)/build/bin" go -C tools install tool
+	@touch $@
+
+%/node_modules: %/package-lock.json
+	cd $* && npm ci --silent
+	@touch $@
