@@ -1,0 +1,64 @@
+"""Temporary files for exports, and clearing away those that a killed process left.
+
+A writer holds a lock on its file, and the kernel drops the lock when the writer dies. Names are
+never reused, so where locks do not reach other hosts the worst case is an export that fails.
+"""
+
+import fcntl
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from cachetools import TTLCache
+
+from .reading import READ
+
+CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+_NAME = re.compile(r"\.artifactd-[0-9a-f]{24}\.tmp")
+
+# A sweep lists the folder, so each folder gets one a minute, not one an export.
+_swept: TTLCache[tuple[int, int], bool] = TTLCache(maxsize=4096, ttl=60)
+_swept_lock = threading.Lock()
+
+
+@contextmanager
+def temporary_file(folder: int, mode: int) -> Iterator[tuple[int, str]]:
+    """A new, empty file in `folder`: its descriptor, and a name that is gone afterwards."""
+    if _sweep_is_due(folder):
+        _sweep(folder)
+    while True:
+        name = f".artifactd-{os.urandom(12).hex()}.tmp"
+        descriptor = os.open(name, CREATE, mode, dir_fd=folder)
+        try:
+            with suppress(OSError):  # With no locks at all, no sweep can take the file either.
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            if os.fstat(descriptor).st_nlink:  # Else a sweep came between the open and the lock.
+                yield descriptor, name
+                return
+        finally:
+            with suppress(OSError):
+                os.unlink(name, dir_fd=folder)
+            os.close(descriptor)
+
+
+def _sweep_is_due(folder: int) -> bool:
+    status = os.fstat(folder)
+    key = status.st_dev, status.st_ino
+    with _swept_lock:
+        if key in _swept:
+            return False
+        _swept[key] = True
+        return True
+
+
+def _sweep(folder: int) -> None:
+    for name in filter(_NAME.fullmatch, os.listdir(folder)):
+        with suppress(OSError):
+            descriptor = os.open(name, READ | os.O_NOFOLLOW, dir_fd=folder)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                os.unlink(name, dir_fd=folder)
+            finally:
+                os.close(descriptor)

@@ -1,0 +1,25 @@
+"""The limits that callers can meet. docs/api.md lists them."""
+
+MIB = 1 << 20
+
+FILE_BYTES = 32 * MIB
+REQUEST_BYTES = 8 * MIB
+JSON_DEPTH = 100
+FOLDERS_PER_REQUEST = 64
+WARNINGS = 100
+WARNING_BYTES = 1000
+
+# What a default client accepts, less room for an envelope full of warnings and a page token.
+REPLY_BYTES = 4 * MIB - 128 * 1024
+
+FETCH_SECONDS = 10
+REDIRECTS = 3
+
+# Past any of these three, a call gets OVERLOADED. The last two add up to half of THREADS,
+# so that neither slow origins nor large files can take the threads that small reads need.
+BACKLOG = 256
+FETCHES = 64
+LARGE_CALLS = 64
+THREADS = 256
+
+LARGE_BYTES = 2 * MIB

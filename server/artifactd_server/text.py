@@ -1,0 +1,32 @@
+"""Making other people's text safe to put in a message, a header or a terminal."""
+
+import re
+
+# Controls, line and paragraph separators, and the marks that reverse the direction of text.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def well_formed(text: str) -> str:
+    """Replace each lone surrogate, which JSON allows and UTF-8 does not, with U+FFFD."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def one_line(text: str) -> str:
+    r"""Spell out whatever could end a line or drive a terminal, as in `\n` and `\x1b`."""
+    if text.isprintable():
+        return text
+    return _ACTIVE.sub(lambda match: repr(match[0])[1:-1], well_formed(text))
+
+
+def clip(text: str, size: int) -> str:
+    """Fit well-formed text into `size` bytes of UTF-8, keeping both ends."""
+    encoded = text.encode()
+    if len(encoded) <= size:
+        return text
+    half = (size - len("…".encode())) // 2
+    return f"{encoded[:half].decode(errors='ignore')}…{encoded[-half:].decode(errors='ignore')}"
+
+
+def quoted(text: str) -> str:
+    """A name or path for a message: short enough to leave room for the rest of the sentence."""
+    return f'"{clip(well_formed(text), 400)}"'
