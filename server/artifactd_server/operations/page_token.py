@@ -1,0 +1,52 @@
+"""Page tokens: a place in the listing's order, bound to the filters that it was made for.
+
+Replicas share no secret, so the seal is a checksum, not a signature. Someone who recomputes it can
+only choose where their own listing starts.
+"""
+
+import base64
+import hashlib
+import json
+from contextlib import suppress
+from typing import NamedTuple
+
+from artifactd.v1.list_pb2 import ListArtifactsRequest
+
+from ..errors import invalid
+
+_SEAL_BYTES = 12
+_MAX_LENGTH = 40_000
+
+
+class Cursor(NamedTuple):
+    listing_id: str
+    # The order fields of the last entry that was passed.
+    age: int
+    pack: str
+    slug: str
+    path: str
+
+
+def fingerprint(request: ListArtifactsRequest) -> bytes:
+    """A digest of everything that decides which packs are listed."""
+    filters = ListArtifactsRequest()
+    filters.CopyFrom(request)
+    filters.page_size, filters.page_token = 0, ""
+    return hashlib.sha256(filters.SerializeToString(deterministic=True)).digest()
+
+
+def encode(cursor: Cursor, filters: bytes) -> str:
+    payload = json.dumps(cursor, ensure_ascii=False, separators=(",", ":")).encode()
+    seal = hashlib.sha256(filters + payload).digest()[:_SEAL_BYTES]
+    return base64.urlsafe_b64encode(seal + payload).decode().rstrip("=")
+
+
+def decode(token: str, filters: bytes) -> Cursor:
+    with suppress(ValueError, TypeError, RecursionError):
+        cursor = Cursor(*json.loads(base64.urlsafe_b64decode(token[:_MAX_LENGTH] + "==")[_SEAL_BYTES:]))
+        if list(map(type, cursor)) == [str, int, str, str, str] and encode(cursor, filters) == token:
+            return cursor
+    raise invalid(
+        "page_token was altered, or came from a request with other filters.",
+        "Send next_page_token as it came, with the same filters and extra dirs, or start again without it.",
+    )

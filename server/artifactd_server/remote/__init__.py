@@ -1,0 +1,1 @@
+"""Fetching artifacts over HTTP, from the origins that the operator allows."""

@@ -1,0 +1,27 @@
+"""What the operator asked for: the flags of `artifactd serve`."""
+
+from dataclasses import dataclass
+
+from .guard.roots import Root
+
+
+@dataclass(frozen=True)
+class Settings:
+    listen: str
+    artifact_root: Root
+    read_roots: tuple[Root, ...]
+    export_roots: tuple[Root, ...]
+    allow_origins: tuple[str, ...]
+    token_file: str | None
+    tls_cert: str | None
+    tls_key: str | None
+    tls_client_ca: str | None
+    trust_network: bool
+    workers: int
+    metrics_listen: str | None
+    shutdown_grace: float
+    max_connection_age: float
+
+    @property
+    def readable_roots(self) -> tuple[Root, ...]:
+        return (self.artifact_root, *self.read_roots)
