@@ -1,0 +1,1 @@
+"""The gRPC server. Below this package, nothing knows of gRPC."""

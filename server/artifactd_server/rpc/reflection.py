@@ -1,0 +1,42 @@
+"""Server reflection, v1 and v1alpha, with the comments from proto/."""
+
+from collections.abc import Iterator
+from importlib.resources import files
+from typing import Any
+
+import grpc
+from google.protobuf import descriptor_pool, text_format
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
+from grpc_reflection.v1alpha import reflection, reflection_pb2
+
+_SERVICES = [f"grpc.reflection.{version}.ServerReflection" for version in ("v1", "v1alpha")]
+
+
+def add_reflection(server: grpc.Server, other_services: list[str]) -> None:
+    # grpcio ships v1alpha alone. v1 is the same on the wire, and needs only a descriptor of its own.
+    alpha = FileDescriptorProto.FromString(reflection_pb2.DESCRIPTOR.serialized_pb)
+    renamed = text_format.Parse(
+        text_format.MessageToString(alpha).replace("v1alpha", "v1"), FileDescriptorProto()
+    )
+    renamed.ClearField("options")
+    descriptor_pool.Default().AddSerializedFile(renamed.SerializeToString())
+    servicer: Any = reflection.ReflectionServicer([*other_services, *_SERVICES])
+
+    # Generated Python drops comments, so our own files are served from protoc's full descriptors.
+    full = FileDescriptorSet.FromString(files("artifactd.v1").joinpath("descriptors.binpb").read_bytes())
+    commented = {file.name: file.SerializeToString() for file in full.file}
+
+    def reflect(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
+        for response in servicer.ServerReflectionInfo(requests, context):
+            served = response.file_descriptor_response.file_descriptor_proto
+            for index, file in enumerate(served):
+                served[index] = commented.get(FileDescriptorProto.FromString(file).name, file)
+            yield response
+
+    handler = grpc.stream_stream_rpc_method_handler(
+        reflect,
+        reflection_pb2.ServerReflectionRequest.FromString,
+        reflection_pb2.ServerReflectionResponse.SerializeToString,
+    )
+    for name in _SERVICES:
+        server.add_registered_method_handlers(name, {"ServerReflectionInfo": handler})

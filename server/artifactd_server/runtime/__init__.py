@@ -1,0 +1,1 @@
+"""Running as a process: listeners, signals, workers and probes."""

@@ -1,0 +1,70 @@
+"""OpenTelemetry spans, from the `otel` extra and the standard OTEL_* variables."""
+
+import os
+import time
+from collections.abc import Mapping
+from importlib.metadata import entry_points
+
+from opentelemetry import propagate, trace
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
+
+from .. import __version__
+from ..errors import ConfigError
+from . import SERVICE, Outcome
+
+# OpenTelemetry's conventions count only these against a server.
+_SERVER_FAULTS = {"DEADLINE_EXCEEDED", "INTERNAL", "UNAVAILABLE"}
+
+
+class Tracing:
+    def __init__(self) -> None:
+        resource = Resource.create()
+        if str(resource.attributes["service.name"]).startswith("unknown_service"):
+            resource = resource.merge(Resource({"service.name": "artifactd"}))
+        self._provider = TracerProvider(resource=Resource({"service.version": __version__}).merge(resource))
+        for name in (os.environ.get("OTEL_TRACES_EXPORTER") or "otlp").split(","):
+            self._provider.add_span_processor(BatchSpanProcessor(_exporter(name.strip())))
+        self._tracer = self._provider.get_tracer("artifactd", __version__)
+
+    def record(self, outcome: Outcome, status_number: int, metadata: Mapping[str, str]) -> str:
+        """Record a finished call as a child of the caller's span. Return the trace ID."""
+        end = time.time_ns()
+        attributes: dict[str, str | int] = {
+            "rpc.system": "grpc",
+            "rpc.service": SERVICE,
+            "rpc.method": outcome.method,
+            "rpc.grpc.status_code": status_number,
+            "artifactd.run_id": outcome.run_id,
+        }
+        if outcome.reason:
+            attributes["artifactd.reason"] = outcome.reason
+        span = self._tracer.start_span(
+            f"{SERVICE}/{outcome.method}",
+            propagate.extract(metadata),
+            trace.SpanKind.SERVER,
+            attributes,
+            start_time=end - int(outcome.seconds * 1e9),
+        )
+        if outcome.code in _SERVER_FAULTS:
+            span.set_status(trace.StatusCode.ERROR)
+        span.end(end)
+        return trace.format_trace_id(span.get_span_context().trace_id)
+
+    def close(self) -> None:
+        self._provider.shutdown()
+
+
+def _exporter(name: str) -> SpanExporter:
+    if name == "otlp":
+        protocol = os.environ.get("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL") or os.environ.get(
+            "OTEL_EXPORTER_OTLP_PROTOCOL"
+        )
+        name = "otlp_proto_grpc" if protocol == "grpc" else "otlp_proto_http"
+    for found in entry_points(group="opentelemetry_traces_exporter", name=name):
+        exporter: SpanExporter = found.load()()
+        return exporter
+    raise ConfigError(
+        f"The trace exporter {name} is not installed. Set OTEL_TRACES_EXPORTER to otlp or console."
+    )
