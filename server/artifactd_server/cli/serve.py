@@ -1,0 +1,103 @@
+"""The flags of `artifactd serve`."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import click
+import cloup
+
+from ..errors import ConfigError
+from . import DEFAULT_ADDRESS
+
+DEFAULT_ROOT = "~/.ollama-intern/artifacts"
+
+
+class _Text(click.types.StringParamType):
+    """Never empty: `--read-root "$UNSET"` must not grant the working directory."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value or self.fail("It is empty.", param, ctx)
+
+    def split_envvar_value(self, rv: str) -> Sequence[str]:
+        return [part.strip() for part in rv.split(",") if part.strip()]
+
+
+def _flag(name: str, metavar: str | None, help: str, **more: Any) -> Any:
+    variable = "ARTIFACTD_" + name.removeprefix("--").replace("-", "_").upper()
+    if metavar:
+        more.setdefault("type", _Text())
+    return cloup.option(name, metavar=metavar, help=help, envvar=variable, **more)
+
+
+@cloup.command(
+    epilog="Each flag also reads a variable, such as ARTIFACTD_READ_ROOT for --read-root. "
+    "Separate repeated values with commas."
+)
+@cloup.option_group(
+    "What callers may touch",
+    _flag(
+        "--artifact-root", "DIR", f"The store to read. [default: $INTERN_ARTIFACT_DIR, else {DEFAULT_ROOT}]"
+    ),
+    _flag("--read-root", "DIR", "Also allow reading under DIR. Repeatable.", multiple=True),
+    _flag("--export-root", "DIR", "Allow writing .md files under DIR. Repeatable.", multiple=True),
+    _flag(
+        "--allow-origin", "URL", "Allow fetching from this scheme, host and port. Repeatable.", multiple=True
+    ),
+)
+@cloup.option_group(
+    "Who may call",
+    _flag("--listen", "ADDR", "HOST:PORT or unix:PATH.", default=DEFAULT_ADDRESS),
+    _flag("--token-file", "FILE", "Require a bearer token. One `NAME read|export TOKEN` a line."),
+    _flag("--tls-cert", "FILE", "Serve TLS with this PEM certificate chain."),
+    _flag("--tls-key", "FILE", "The PEM key for --tls-cert."),
+    _flag("--tls-client-ca", "FILE", "Require client certificates from this CA."),
+    _flag("--trust-network", None, "Listen openly with no TLS or tokens, behind a mesh proxy.", is_flag=True),
+)
+@cloup.option_group(
+    "Operation",
+    _flag("--workers", "N", "Processes that share the listener.", type=click.IntRange(1, 256), default=1),
+    _flag("--metrics-listen", "ADDR", "Serve /metrics, /healthz and /readyz over HTTP."),
+    _flag(
+        "--shutdown-grace",
+        "SECONDS",
+        "How long calls may go on after SIGTERM.",
+        type=click.FloatRange(0, 86400),
+        default=10,
+    ),
+    _flag(
+        "--max-connection-age",
+        "SECONDS",
+        "When clients are asked to reconnect.",
+        type=click.FloatRange(1, 86400),
+        default=300,
+    ),
+)
+def serve(
+    artifact_root: str | None,
+    read_root: Sequence[str],
+    export_root: Sequence[str],
+    allow_origin: tuple[str, ...],
+    **rest: Any,
+) -> None:
+    """Serve artifacts over gRPC."""
+    # Imported here so that the client commands start quickly.
+    from ..guard.roots import Root
+    from ..runtime.serve import serve
+    from ..settings import Settings
+
+    def root(path: str, flag: str, optional: bool = False) -> Root:
+        return Root("/" + os.path.abspath(os.path.expanduser(path)).lstrip("/"), flag, optional)
+
+    named = artifact_root or os.environ.get("INTERN_ARTIFACT_DIR")
+    settings = Settings(
+        artifact_root=root(named or DEFAULT_ROOT, "--artifact-root", optional=not named),
+        read_roots=tuple(root(path, "--read-root") for path in read_root),
+        export_roots=tuple(root(path, "--export-root") for path in export_root),
+        allow_origins=allow_origin,
+        **rest,
+    )
+    try:
+        serve(settings)
+    except ConfigError as error:
+        raise click.ClickException(str(error)) from None
