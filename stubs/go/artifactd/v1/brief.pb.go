@@ -1069,8 +1069,9 @@ const file_artifactd_v1_brief_proto_rawDesc = "" +
 	"\tCorpusUse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\vchunks_used\x18\x02 \x01(\x05R\n" +
-	"chunksUsedBM\n" +
-	"\x10com.artifactd.v1P\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
+	"chunksUsedBY\n" +
+	"\x10com.artifactd.v1B\n" +
+	"BriefProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
 
 var (
 	file_artifactd_v1_brief_proto_rawDescOnce sync.Once

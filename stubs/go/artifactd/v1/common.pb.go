@@ -359,8 +359,8 @@ const file_artifactd_v1_common_proto_rawDesc = "" +
 	"\x10PACK_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rPACK_INCIDENT\x10\x01\x12\r\n" +
 	"\tPACK_REPO\x10\x02\x12\x0f\n" +
-	"\vPACK_CHANGE\x10\x03BM\n" +
-	"\x10com.artifactd.v1P\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
+	"\vPACK_CHANGE\x10\x03BZ\n" +
+	"\x10com.artifactd.v1B\vCommonProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
 
 var (
 	file_artifactd_v1_common_proto_rawDescOnce sync.Once

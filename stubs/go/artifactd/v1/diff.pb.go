@@ -316,8 +316,8 @@ const file_artifactd_v1_diff_proto_rawDesc = "" +
 	"\achanged\x18\x04 \x03(\v2\x14.artifactd.v1.ChangeR\achanged\"f\n" +
 	"\x06Change\x12.\n" +
 	"\x06before\x18\x01 \x01(\v2\x16.google.protobuf.ValueR\x06before\x12,\n" +
-	"\x05after\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05afterBM\n" +
-	"\x10com.artifactd.v1P\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
+	"\x05after\x18\x02 \x01(\v2\x16.google.protobuf.ValueR\x05afterBX\n" +
+	"\x10com.artifactd.v1B\tDiffProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
 
 var (
 	file_artifactd_v1_diff_proto_rawDescOnce sync.Once

@@ -311,8 +311,8 @@ const file_artifactd_v1_export_proto_rawDesc = "" +
 	"\x04slug\x18\x02 \x01(\tR\x04slug\x129\n" +
 	"\n" +
 	"created_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12(\n" +
-	"\x10source_json_path\x18\x04 \x01(\tR\x0esourceJsonPathBM\n" +
-	"\x10com.artifactd.v1P\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
+	"\x10source_json_path\x18\x04 \x01(\tR\x0esourceJsonPathBZ\n" +
+	"\x10com.artifactd.v1B\vExportProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
 
 var (
 	file_artifactd_v1_export_proto_rawDescOnce sync.Once

@@ -1134,8 +1134,8 @@ const file_artifactd_v1_inspect_proto_rawDesc = "" +
 	"\rSECTION_ITEMS\x10\x05\x12\x12\n" +
 	"\x0eSECTION_LAYERS\x10\x06\x12\x10\n" +
 	"\fSECTION_DEFS\x10\a\x12\x11\n" +
-	"\rSECTION_RULES\x10\bBM\n" +
-	"\x10com.artifactd.v1P\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
+	"\rSECTION_RULES\x10\bB[\n" +
+	"\x10com.artifactd.v1B\fInspectProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
 
 var (
 	file_artifactd_v1_inspect_proto_rawDescOnce sync.Once

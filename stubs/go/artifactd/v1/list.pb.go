@@ -231,8 +231,8 @@ const file_artifactd_v1_list_proto_rawDesc = "" +
 	"\tartifacts\x18\x02 \x03(\v2\x1e.artifactd.v1.ArtifactMetadataR\tartifacts\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1d\n" +
 	"\n" +
-	"total_size\x18\x04 \x01(\x05R\ttotalSizeBM\n" +
-	"\x10com.artifactd.v1P\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
+	"total_size\x18\x04 \x01(\x05R\ttotalSizeBX\n" +
+	"\x10com.artifactd.v1B\tListProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
 
 var (
 	file_artifactd_v1_list_proto_rawDescOnce sync.Once

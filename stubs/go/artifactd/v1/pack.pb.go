@@ -1491,8 +1491,8 @@ const file_artifactd_v1_pack_proto_rawDesc = "" +
 	"\x11_artifact_written\"Q\n" +
 	"\rOriginalPaths\x12#\n" +
 	"\rmarkdown_path\x18\x01 \x01(\tR\fmarkdownPath\x12\x1b\n" +
-	"\tjson_path\x18\x02 \x01(\tR\bjsonPathBM\n" +
-	"\x10com.artifactd.v1P\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
+	"\tjson_path\x18\x02 \x01(\tR\bjsonPathBX\n" +
+	"\x10com.artifactd.v1B\tPackProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
 
 var (
 	file_artifactd_v1_pack_proto_rawDescOnce sync.Once

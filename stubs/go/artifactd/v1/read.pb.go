@@ -225,8 +225,8 @@ const file_artifactd_v1_read_proto_rawDesc = "" +
 	"\bartifact\x18\x03 \x01(\v2\x16.artifactd.v1.ArtifactR\bartifact\x12\x1a\n" +
 	"\bmarkdown\x18\x04 \x01(\tR\bmarkdown\x12+\n" +
 	"\x11provenance_header\x18\x05 \x01(\tR\x10provenanceHeader\x12\x19\n" +
-	"\braw_json\x18\x06 \x01(\fR\arawJsonBM\n" +
-	"\x10com.artifactd.v1P\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
+	"\braw_json\x18\x06 \x01(\fR\arawJsonBX\n" +
+	"\x10com.artifactd.v1B\tReadProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
 
 var (
 	file_artifactd_v1_read_proto_rawDescOnce sync.Once

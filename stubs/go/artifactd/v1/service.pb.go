@@ -30,8 +30,8 @@ const file_artifactd_v1_service_proto_rawDesc = "" +
 	"\fExportToPath\x12!.artifactd.v1.ExportToPathRequest\x1a\".artifactd.v1.ExportToPathResponse\x12c\n" +
 	"\x0fInspectArtifact\x12$.artifactd.v1.InspectArtifactRequest\x1a%.artifactd.v1.InspectArtifactResponse\"\x03\x90\x02\x01\x12]\n" +
 	"\rListArtifacts\x12\".artifactd.v1.ListArtifactsRequest\x1a#.artifactd.v1.ListArtifactsResponse\"\x03\x90\x02\x01\x12]\n" +
-	"\rDiffArtifacts\x12\".artifactd.v1.DiffArtifactsRequest\x1a#.artifactd.v1.DiffArtifactsResponse\"\x03\x90\x02\x01BM\n" +
-	"\x10com.artifactd.v1P\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
+	"\rDiffArtifacts\x12\".artifactd.v1.DiffArtifactsRequest\x1a#.artifactd.v1.DiffArtifactsResponse\"\x03\x90\x02\x01B[\n" +
+	"\x10com.artifactd.v1B\fServiceProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
 
 var file_artifactd_v1_service_proto_goTypes = []any{
 	(*ReadArtifactRequest)(nil),     // 0: artifactd.v1.ReadArtifactRequest

@@ -24,14 +24,14 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rtifactd/v1/common.proto\x12\x0c\x61rtifactd.v1\"=\n\x0b\x41rtifactRef\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x0c\n\x04slug\x18\x02 \x01(\t\"\xad\x01\n\x08\x45nvelope\x12\x11\n\ttier_used\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\x11\n\ttokens_in\x18\x03 \x01(\x05\x12\x12\n\ntokens_out\x18\x04 \x01(\x05\x12\x12\n\nelapsed_ms\x18\x05 \x01(\x01\x12\x0f\n\x07\x62\x61\x63kend\x18\x06 \x01(\t\x12\x11\n\tserved_by\x18\x07 \x01(\t\x12\x0e\n\x06run_id\x18\x08 \x01(\t\x12\x10\n\x08warnings\x18\t \x03(\t\"K\n\tToolError\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04hint\x18\x03 \x01(\t\x12\x11\n\tretryable\x18\x04 \x01(\x08*O\n\x04Pack\x12\x14\n\x10PACK_UNSPECIFIED\x10\x00\x12\x11\n\rPACK_INCIDENT\x10\x01\x12\r\n\tPACK_REPO\x10\x02\x12\x0f\n\x0bPACK_CHANGE\x10\x03\x42M\n\x10\x63om.artifactd.v1P\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rtifactd/v1/common.proto\x12\x0c\x61rtifactd.v1\"=\n\x0b\x41rtifactRef\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x0c\n\x04slug\x18\x02 \x01(\t\"\xad\x01\n\x08\x45nvelope\x12\x11\n\ttier_used\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\x11\n\ttokens_in\x18\x03 \x01(\x05\x12\x12\n\ntokens_out\x18\x04 \x01(\x05\x12\x12\n\nelapsed_ms\x18\x05 \x01(\x01\x12\x0f\n\x07\x62\x61\x63kend\x18\x06 \x01(\t\x12\x11\n\tserved_by\x18\x07 \x01(\t\x12\x0e\n\x06run_id\x18\x08 \x01(\t\x12\x10\n\x08warnings\x18\t \x03(\t\"K\n\tToolError\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04hint\x18\x03 \x01(\t\x12\x11\n\tretryable\x18\x04 \x01(\x08*O\n\x04Pack\x12\x14\n\x10PACK_UNSPECIFIED\x10\x00\x12\x11\n\rPACK_INCIDENT\x10\x01\x12\r\n\tPACK_REPO\x10\x02\x12\x0f\n\x0bPACK_CHANGE\x10\x03\x42Z\n\x10\x63om.artifactd.v1B\x0b\x43ommonProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'artifactd.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
-  _globals['DESCRIPTOR']._serialized_options = b'\n\020com.artifactd.v1P\001Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1'
+  _globals['DESCRIPTOR']._serialized_options = b'\n\020com.artifactd.v1B\013CommonProtoP\001Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1'
   _globals['_PACK']._serialized_start=359
   _globals['_PACK']._serialized_end=438
   _globals['_ARTIFACTREF']._serialized_start=43

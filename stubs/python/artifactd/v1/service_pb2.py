@@ -29,14 +29,14 @@ from artifactd.v1 import list_pb2 as artifactd_dot_v1_dot_list__pb2
 from artifactd.v1 import read_pb2 as artifactd_dot_v1_dot_read__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rtifactd/v1/service.proto\x12\x0c\x61rtifactd.v1\x1a\x17\x61rtifactd/v1/diff.proto\x1a\x19\x61rtifactd/v1/export.proto\x1a\x1a\x61rtifactd/v1/inspect.proto\x1a\x17\x61rtifactd/v1/list.proto\x1a\x17\x61rtifactd/v1/read.proto2\xe7\x03\n\x0f\x41rtifactService\x12Z\n\x0cReadArtifact\x12!.artifactd.v1.ReadArtifactRequest\x1a\".artifactd.v1.ReadArtifactResponse\"\x03\x90\x02\x01\x12U\n\x0c\x45xportToPath\x12!.artifactd.v1.ExportToPathRequest\x1a\".artifactd.v1.ExportToPathResponse\x12\x63\n\x0fInspectArtifact\x12$.artifactd.v1.InspectArtifactRequest\x1a%.artifactd.v1.InspectArtifactResponse\"\x03\x90\x02\x01\x12]\n\rListArtifacts\x12\".artifactd.v1.ListArtifactsRequest\x1a#.artifactd.v1.ListArtifactsResponse\"\x03\x90\x02\x01\x12]\n\rDiffArtifacts\x12\".artifactd.v1.DiffArtifactsRequest\x1a#.artifactd.v1.DiffArtifactsResponse\"\x03\x90\x02\x01\x42M\n\x10\x63om.artifactd.v1P\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rtifactd/v1/service.proto\x12\x0c\x61rtifactd.v1\x1a\x17\x61rtifactd/v1/diff.proto\x1a\x19\x61rtifactd/v1/export.proto\x1a\x1a\x61rtifactd/v1/inspect.proto\x1a\x17\x61rtifactd/v1/list.proto\x1a\x17\x61rtifactd/v1/read.proto2\xe7\x03\n\x0f\x41rtifactService\x12Z\n\x0cReadArtifact\x12!.artifactd.v1.ReadArtifactRequest\x1a\".artifactd.v1.ReadArtifactResponse\"\x03\x90\x02\x01\x12U\n\x0c\x45xportToPath\x12!.artifactd.v1.ExportToPathRequest\x1a\".artifactd.v1.ExportToPathResponse\x12\x63\n\x0fInspectArtifact\x12$.artifactd.v1.InspectArtifactRequest\x1a%.artifactd.v1.InspectArtifactResponse\"\x03\x90\x02\x01\x12]\n\rListArtifacts\x12\".artifactd.v1.ListArtifactsRequest\x1a#.artifactd.v1.ListArtifactsResponse\"\x03\x90\x02\x01\x12]\n\rDiffArtifacts\x12\".artifactd.v1.DiffArtifactsRequest\x1a#.artifactd.v1.DiffArtifactsResponse\"\x03\x90\x02\x01\x42[\n\x10\x63om.artifactd.v1B\x0cServiceProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'artifactd.v1.service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
-  _globals['DESCRIPTOR']._serialized_options = b'\n\020com.artifactd.v1P\001Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1'
+  _globals['DESCRIPTOR']._serialized_options = b'\n\020com.artifactd.v1B\014ServiceProtoP\001Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1'
   _globals['_ARTIFACTSERVICE'].methods_by_name['ReadArtifact']._loaded_options = None
   _globals['_ARTIFACTSERVICE'].methods_by_name['ReadArtifact']._serialized_options = b'\220\002\001'
   _globals['_ARTIFACTSERVICE'].methods_by_name['InspectArtifact']._loaded_options = None
