@@ -1,0 +1,40 @@
+import shutil
+import subprocess
+import sys
+
+from harness import EXAMPLES
+from manual import assert_prints, examples
+from samples import STORE
+
+
+def python(script, *arguments):
+    return subprocess.run([sys.executable, script, *arguments], capture_output=True, text=True)
+
+
+def test_the_docs_show_what_the_commands_print(server, site):
+    shutil.copytree(STORE, site.store, dirs_exist_ok=True)
+    shown = list(examples("artifactd"))
+    assert shown
+    for command, output in shown:
+        assert_prints(server, command, output)
+
+
+def test_the_demo(tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples", ignore=shutil.ignore_patterns("clients", "exports"))
+    result = python(tmp_path / "examples/demo.py")
+    assert result.returncode == 0 and result.stdout.count("grpcurl -plaintext") == 3
+    assert (tmp_path / "examples/exports/incident.md").read_text().startswith("<!--")
+
+
+def test_publishing_again_and_again(server, site):
+    def publish():
+        result = python(EXAMPLES / "publish_incidents.py", site.out / "docs", server.address)
+        return result.returncode, result.stdout.splitlines()
+
+    site.put("a"), site.put("b"), site.put("tour", "repo")
+    assert publish() == (0, ["'a': published", "'b': published"])
+    assert publish() == (0, ["'a': up to date", "'b': up to date"])
+    (site.out / "docs/a.md").write_text("my notes")
+    site.put("late", generated_at="2001-01-01T00:00:00Z")
+    assert publish() == (1, ["'a': edited, left alone", "'b': up to date", "'late': published"])
+    assert (site.out / "docs/a.md").read_text() == "my notes"

@@ -1,0 +1,181 @@
+import json
+
+import pytest
+
+from harness import DENIED, EXAMPLES, INVALID
+from samples import FORM, pack, write
+
+OMITTED = "[nested value omitted]"
+
+
+def inspect(server, definition, **options):
+    text = json.dumps({"kind": "form", "name": "f", **definition})
+    return server.call("InspectArtifact", artifact_json=text, **options)
+
+
+def test_a_form(server):
+    reply = server.call("InspectArtifact", artifact_json=FORM.read_text())
+    sections, fields = reply["sections"], reply["sections"]["fields"]
+    assert (reply["artifact_kind"], reply["name"], reply["version"]) == (
+        "ARTIFACT_KIND_FORM",
+        "equipment-loan",
+        "1.2.0",
+    )
+    assert sorted(fields, key=lambda key: fields[key]["position"]) == list(
+        json.loads(FORM.read_text())["fields"]
+    )
+    assert (fields["days"]["min"], fields["days"]["default"], fields["days"]["required"]) == (1, 7, True)
+    assert (fields["reason"]["required_when"], fields["reason"]["max_length"]) == ("isLongLoan", 200)
+    assert (
+        fields["accessories"]["items"] == {"type": "text"}
+        and fields["contact"]["fields"]["phone"]["position"] == 2
+    )
+    assert sections["metadata"]["code"] == "TL-1"
+    assert sections["annexes"] == [{"id": "photoId", "title": "Photo ID", "required": True}]
+    assert sections["layers"] == [{"id": "receipt", "kind": "inline", "mime_type": "text/markdown"}]
+    assert sections["totals"] == {"fields": 5, "parties": 1, "annexes": 1, "items": 0, "layers": 1}
+    assert "truncated" not in reply and "warnings" not in reply["envelope"]
+
+
+@pytest.mark.parametrize(
+    "name, kind, ids",
+    [
+        ("loan-packet", "BUNDLE", ["loan", "notice"]),
+        ("return-check", "CHECKLIST", ["complete", "working"]),
+        ("safety-notice", "DOCUMENT", []),
+    ],
+)
+def test_the_other_kinds_by_path(server, site, name, kind, ids):
+    path = write(site.extra, name, (EXAMPLES / f"definitions/{name}.json").read_bytes())
+    reply = server.call("InspectArtifact", json_path=path, extra_artifact_dirs=[site.extra])
+    assert reply["artifact_kind"] == f"ARTIFACT_KIND_{kind}"
+    assert [item["id"] for item in reply["sections"].get("items", [])] == ids
+
+
+def test_a_pack(server, site):
+    reply = server.call("InspectArtifact", stored=site.put())
+    sections = reply["sections"]
+    assert (reply["artifact_kind"], reply["name"], reply["version"]) == (
+        "ARTIFACT_KIND_INCIDENT",
+        "probe",
+        "1",
+    )
+    assert (
+        reply["description"] == sections["items"][0]["hypothesis"]
+        and sections["items"][-1]["id"] == "next_checks/0"
+    )
+    assert [annex["id"] for annex in sections["annexes"]] == ["e1", "e2", "e3"]
+    assert [layer["path"] for layer in sections["layers"]] == [
+        f"{site.store}/incident/probe.{end}" for end in ("md", "json")
+    ]
+    inline = server.call("InspectArtifact", artifact_json=json.dumps(pack()))
+    assert inline["name"] == pack()["slug"] and inline["sections"]["items"] == sections["items"]
+
+
+def test_only_the_first_entries_of_the_requested_sections(server):
+    definition = {
+        "fields": {key: {} for key in "cba"},
+        "rules": {"r": {"expr": "a"}},
+        "parties": list(range(9)),
+    }
+    reply = inspect(server, definition, max_items=2, sections=["SECTION_FIELDS", "SECTION_RULES"])
+    assert reply["truncated"] and reply["sections"] == {
+        "fields": {"c": {"position": 1}, "b": {"position": 2}},
+        "rules": [{"id": "r", "expr": "a"}],
+        "totals": {"fields": 3, "rules": 1},
+    }
+    assert "truncated" not in inspect(server, definition, max_items=3, sections=["SECTION_FIELDS"])
+
+
+def test_where_an_entrys_id_comes_from(server):
+    sections = inspect(server, {"parties": {"key": {"id": "own"}, "b": {"id": None}}, "items": [{}, "bare"]})[
+        "sections"
+    ]
+    assert sections["parties"] == [{"id": "own"}, {"id": "b"}]
+    assert sections["items"] == [{"id": "0"}, {"id": "1", "value": "bare"}]
+
+
+@pytest.mark.parametrize("default", [False, 0, "", [], {}])
+def test_empty_defaults_survive(server, default):
+    served = inspect(server, {"fields": {"f": {"default": default}}})["sections"]["fields"]["f"]["default"]
+    assert served == default and isinstance(served, bool) == isinstance(default, bool)
+
+
+def test_a_value_that_its_slot_cannot_hold_is_left_out(server):
+    field = {
+        "label": 7,
+        "min": float("nan"),
+        "max": 2**53 + 1,
+        "minLength": 1.5,
+        "enum": [1, float("inf")],
+        "visible": 0,
+    }
+    reply = inspect(server, {"version": 2, "fields": {"f": field}, "parties": "none"})
+    assert reply["sections"]["fields"]["f"] == {"position": 1, "enum": [1]} and "truncated" not in reply
+    assert len(reply["envelope"]["warnings"]) == 8
+
+
+def test_depth_is_marked_and_is_no_truncation(server):
+    field = {"type": "text"}
+    for _ in range(6):
+        field = {"type": "fieldset", "fields": {"f": field}}
+    reply = inspect(server, {**field, "parties": [{"a": [[["kept", ["lost"]]]]}]})
+    assert reply["sections"]["parties"][0]["a"] == [[["kept", [OMITTED]]]] and "truncated" not in reply
+    shown = reply["sections"]
+    for _ in range(5):
+        shown = shown["fields"]["f"]
+    assert shown == {"position": 1, "type": OMITTED}
+
+
+def test_wide_values_are_cut_with_a_warning_that_says_where(server):
+    reply = inspect(
+        server, {"fields": {"f": {"enum": list(range(501)), "fields": dict.fromkeys(range(501), {})}}}
+    )
+    field = reply["sections"]["fields"]["f"]
+    assert (len(field["enum"]), len(field["fields"]), reply["truncated"]) == (500, 500, True)
+    assert "/fields/f/enum" in reply["envelope"]["warnings"][0]
+
+
+def test_a_long_text_is_whole_if_the_reply_fits(server):
+    reply = inspect(server, {"fields": {"f": {"label": "x" * 3_000_000}}})
+    assert len(reply["sections"]["fields"]["f"]["label"]) == 3_000_000 and "truncated" not in reply
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        {"title": "é" * 1_200_000},
+        {
+            "fields": {
+                f"f{n}": {"label": "x" * 4000, "pattern": "y" * 4000, "format": "z" * 4000}
+                for n in range(500)
+            }
+        },
+        {"items": [{"grid": [[0] * 500] * 4}] * 500},
+        {"layers": {"k" * 5_000_000: {}}},
+    ],
+    ids=["text", "fields", "numbers", "key"],
+)
+def test_a_reply_always_fits_a_default_client(server, definition):
+    reply = server.begin(
+        "InspectArtifact", artifact_json=json.dumps({"kind": "form", **definition}), max_items=500
+    ).result()
+    assert reply.truncated and any("for size" in warning for warning in reply.envelope.warnings)
+
+
+def test_load_failures_are_in_the_reply_and_bad_requests_are_statuses(server, site):
+    for source, code in (
+        ({"stored": {"pack": "PACK_REPO", "slug": "absent"}}, "ARTIFACT_NOT_FOUND"),
+        ({"artifact_json": ""}, "MALFORMED_ARTIFACT"),
+        ({"artifact_json": '{"kind": ["form"]}'}, "UNRECOGNIZED_ARTIFACT"),
+    ):
+        reply = server.call("InspectArtifact", **source)
+        assert (
+            reply.keys() == {"envelope", "error"}
+            and reply["error"]["code"] == code
+            and reply["error"]["hint"]
+        )
+    for options in ({"max_items": 0}, {"max_items": 501}, {"sections": [0]}, {"sections": [99]}):
+        assert server.outcome("InspectArtifact", artifact_json="{}", **options) == INVALID
+    assert server.outcome("InspectArtifact") == INVALID
+    assert server.outcome("InspectArtifact", json_path=site.secret / "a.json") == DENIED

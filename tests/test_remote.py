@@ -1,0 +1,142 @@
+import gzip
+import json
+import time
+
+import pytest
+
+from harness import INVALID, eventually, free_address
+from origin import Origin, redirect
+from samples import FORM
+
+NOT_ALLOWED = "PERMISSION_DENIED/ORIGIN_NOT_ALLOWED"
+
+
+def from_registry(server, origin, index, name="loan", folder="/reg"):
+    origin.routes["/reg/registry.json"] = json.dumps(index).encode()
+    return server.call(
+        "InspectArtifact", registry={"registry_url": origin.url + folder, "artifact_name": name}
+    )
+
+
+def test_fetches_share_a_connection_but_no_cookies(server, origin):
+    origin.routes["/a"] = (
+        200,
+        {"Content-Encoding": "gzip", "Set-Cookie": "a=b"},
+        gzip.compress(FORM.read_bytes()),
+    )
+    for _ in range(3):
+        assert server.call("InspectArtifact", url=f"{origin.url}/a")["name"] == "equipment-loan"
+    assert len({handler.client_address for handler in origin.requests}) == 1
+    assert "Cookie" not in origin.requests[-1].headers
+
+
+def test_three_redirects_are_followed_and_no_more(server, origin):
+    origin.routes |= {"/0": FORM.read_bytes(), **{f"/{n}": redirect(str(n - 1)) for n in range(1, 5)}}
+    assert server.call("InspectArtifact", url=f"{origin.url}/3")["name"] == "equipment-loan"
+    assert server.call("InspectArtifact", url=f"{origin.url}/4")["error"]["code"] == "FETCH_FAILED"
+
+
+def test_another_origin_is_never_contacted(server, origin):
+    with Origin() as other:
+        origin.routes |= {"/away": redirect(f"{other.url}/a"), "/file": redirect(FORM.as_uri())}
+        for url in (
+            f"{other.url}/a",
+            f"{origin.url}/away",
+            f"{origin.url}/file",
+            origin.url.replace("http", "https"),
+        ):
+            assert server.outcome("InspectArtifact", url=url) == NOT_ALLOWED
+        for url in (
+            f"{origin.url}@{other.url[7:]}/a",
+            FORM.as_uri(),
+            "",
+            "http://[",
+            f"{origin.url}/{'a' * 9000}",
+        ):
+            assert server.outcome("InspectArtifact", url=url) == INVALID
+        other.shutdown()
+    assert not other.paths
+
+
+@pytest.mark.parametrize(
+    "answer, code, retryable",
+    [
+        ((404, {}, b""), "ARTIFACT_NOT_FOUND", False),
+        ((403, {}, b""), "FETCH_FAILED", False),
+        ((503, {}, b""), "FETCH_FAILED", True),
+        (redirect("http://["), "FETCH_FAILED", False),
+        (b"<html>", "MALFORMED_ARTIFACT", False),
+        (
+            lambda handler: handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{}"),
+            "FETCH_FAILED",
+            True,
+        ),
+    ],
+)
+def test_a_bad_answer_is_an_error_that_holds_no_query(server, origin, answer, code, retryable):
+    origin.routes["/a?signature=hush"] = answer
+    error = server.call("InspectArtifact", url=f"{origin.url}/a?signature=hush")["error"]
+    assert (error["code"], error.get("retryable", False)) == (code, retryable) and "hush" not in str(error)
+
+
+def test_an_origin_that_is_down(start):
+    url = f"http://{free_address()}"
+    error = start("--allow-origin", url).call("InspectArtifact", url=url)["error"]
+    assert (error["code"], error["retryable"]) == ("FETCH_FAILED", True)
+
+
+def test_dripping_ends_at_the_callers_deadline_or_else_at_ours(server, origin):
+    hung_up = []
+
+    def drip(handler):
+        try:
+            handler.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+            for _ in range(600):
+                handler.wfile.write(b"."), time.sleep(0.05)
+        except OSError:
+            hung_up.append(True)
+
+    origin.routes["/drip"] = drip
+    hasty, patient = (
+        server.begin("InspectArtifact", timeout, url=f"{origin.url}/drip") for timeout in (0.5, 20)
+    )
+    assert hasty.code().name == "DEADLINE_EXCEEDED"
+    eventually(lambda: hung_up, 5)
+    assert not patient.done() and patient.result().error.code == "FETCH_FAILED"
+
+
+@pytest.mark.parametrize(
+    "index, name, path",
+    [
+        ({"artifactsPath": "/r", "items": [{"name": "loan"}]}, "loan", "/reg/r/loan.json"),
+        (
+            {"items": [7, {"name": "loan", "path": "v2/a b.json"}, {"name": "loan"}]},
+            "loan",
+            "/reg/v2/a%20b.json",
+        ),
+        ({"items": [{"name": "@org/é?#"}]}, "@org/é?#", "/reg/%40org%2F%C3%A9%3F%23.json"),
+    ],
+)
+def test_a_registry_item_is_found_through_the_index(server, origin, index, name, path):
+    origin.routes |= {path: FORM.read_bytes(), "/old/registry.json": redirect("/reg/registry.json")}
+    for folder in ("/reg", "/reg/", "/old"):
+        assert from_registry(server, origin, index, name, folder)["name"] == "equipment-loan"
+
+
+@pytest.mark.parametrize(
+    "path", ["../a.json", "x/%2e%2e/%2E%2e/a.json", "..\\a.json", "//127.0.0.1/a", "http://127.0.0.1/a", 7]
+)
+def test_an_index_cannot_point_outside_its_folder(server, origin, path):
+    for index in (
+        {"items": [{"name": "loan", "path": path}]},
+        {"artifactsPath": path, "items": [{"name": "loan"}]},
+    ):
+        assert from_registry(server, origin, index)["error"]["code"] == "MALFORMED_ARTIFACT"
+    assert set(origin.paths) == {"/reg/registry.json"}
+
+
+def test_no_url_is_guessed_for_a_name_that_the_index_lacks(server, origin):
+    assert (
+        from_registry(server, origin, {"items": [{"name": "Loan"}]})["error"]["code"] == "ARTIFACT_NOT_FOUND"
+    )
+    assert origin.paths == ["/reg/registry.json"]

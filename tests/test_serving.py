@@ -1,0 +1,178 @@
+import os
+import signal
+import subprocess
+import tempfile
+import time
+
+import grpc
+import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
+
+from harness import SERVICE, Client, cli, error_info, eventually
+
+
+def children(pid):
+    rows = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid="], text=True).splitlines()
+    return {int(row.split()[0]) for row in rows if int(row.split()[1]) == pid}
+
+
+def is_running(pid):
+    state = subprocess.run(
+        ["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True
+    ).stdout.strip()
+    return state[:1] not in ("", "Z")
+
+
+@pytest.mark.parametrize(
+    "flags, named",
+    [
+        (["--tls-cert", __file__], "--tls-key"),
+        (["--tls-cert", __file__, "--tls-key", __file__], "--tls-cert"),
+        (["--token-file", "absent"], "--token-file"),
+        (["--token-file", __file__], "Line 1"),
+        (["--artifact-root", "store", "--export-root", "store/out"], "--export-root"),
+        (["--read-root", ""], "--read-root"),
+        (["--allow-origin", "http://127.0.0.1/path"], "--allow-origin"),
+        (["--listen", "50051"], "--listen"),
+        (["--listen", "unix:s", "--workers", "2"], "--workers"),
+    ],
+)
+def test_bad_flags_stop_the_start_and_are_named(flags, named, tmp_path):
+    result = cli("serve", *flags, cwd=tmp_path)
+    assert result.returncode != 0 and named in result.stderr and "Traceback" not in result.stderr
+
+
+def test_flags_come_from_variables_too(start, site):
+    env = {"INTERN_ARTIFACT_DIR": str(site.store), "ARTIFACTD_READ_ROOT": f"{site.extra}, {site.secret},"}
+    site.put()
+    assert (
+        start(bare=True, env=env).call("ListArtifacts", extra_artifact_dirs=[site.extra, site.secret])[
+            "total_size"
+        ]
+        == 1
+    )
+
+
+@pytest.mark.parametrize("first, second", [(1, 2), (2, 1), (2, 2)])
+def test_a_port_in_use_is_an_error(start, first, second):
+    result = cli("serve", "--listen", start("--workers", first).address, "--workers", second)
+    assert result.returncode != 0 and "in use" in result.stderr
+
+
+def test_a_unix_socket_is_taken_only_if_its_server_is_dead(start):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # A socket's path must be short.
+        first = start("--listen", f"unix:{folder}/s")
+        assert "in use" in cli("serve", "--listen", first.address).stderr and first.health() == "SERVING"
+        first.process.kill(), first.process.wait()
+        assert cli("list", "--server", start("--listen", first.address).address).returncode == 0
+
+
+@pytest.mark.parametrize("version", ["v1", "v1alpha"])
+def test_reflection_describes_every_service_and_keeps_our_comments(server, version):
+    reflect = server.channel.stream_stream(
+        f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo",
+        ServerReflectionRequest.SerializeToString,
+        ServerReflectionResponse.FromString,
+    )
+    [listed] = reflect(iter([ServerReflectionRequest(list_services="")]))
+    names = [service.name for service in listed.list_services_response.service]
+    replies = reflect(ServerReflectionRequest(file_containing_symbol=name) for name in names)
+    files = [
+        FileDescriptorProto.FromString(r.file_descriptor_response.file_descriptor_proto[0]) for r in replies
+    ]
+    assert len(files) == 4 and "TARGET_EXISTS" in str(files[names.index(SERVICE)].source_code_info)
+
+
+def test_a_lost_root_fails_calls_and_readiness_until_it_is_back(start, site):
+    server, ref = start("--metrics-listen", "127.0.0.1:0"), site.put()
+    site.store.rename(site.top / "away")
+    for method, fields in (
+        ("ReadArtifact", ref),
+        ("InspectArtifact", {"stored": ref}),
+        ("ListArtifacts", {}),
+    ):
+        assert server.outcome(method, **fields) == "UNAVAILABLE/STORAGE_FAILED"
+    eventually(lambda: server.health() == server.health(SERVICE) == "NOT_SERVING")
+    assert (server.http("/readyz")[0], server.http("/healthz")[0]) == (503, 200)
+    (site.top / "away").rename(site.store)
+    eventually(lambda: server.health() == "SERVING")
+    assert server.http("/readyz")[0] == 200 and server.outcome("ReadArtifact", **ref) == "OK"
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_sigterm_turns_unhealthy_finishes_calls_and_ends_watches(start, origin, workers):
+    server = start("--allow-origin", origin.url, "--workers", workers, "--shutdown-grace", 600)
+    watch = health_pb2_grpc.HealthStub(server.channel).Watch(health_pb2.HealthCheckRequest())
+    assert next(watch).status == health_pb2.HealthCheckResponse.SERVING
+    call = server.begin("InspectArtifact", url=f"{origin.url}/held")
+    eventually(lambda: origin.paths)
+    server.process.terminate()
+    assert next(watch).status == health_pb2.HealthCheckResponse.NOT_SERVING
+    assert server.health() == "NOT_SERVING"
+    origin.release.set()
+    assert call.result().name == "held" and server.process.wait(20) == 0
+
+
+def test_the_grace_period_bounds_the_drain(start, origin):
+    server = start("--allow-origin", origin.url, "--shutdown-grace", 0.2)
+    call = server.begin("InspectArtifact", url=f"{origin.url}/held")
+    eventually(lambda: origin.paths)
+    server.process.terminate()
+    assert server.process.wait(8) == 0 and call.code() is not grpc.StatusCode.OK
+
+
+def test_a_dead_worker_is_replaced_and_none_outlives_the_parent(start):
+    server = start("--workers", 2)
+    victim = min(children(server.process.pid))
+    os.kill(victim, signal.SIGKILL)
+    workers = eventually(lambda: len(now := children(server.process.pid) - {victim}) == 2 and now)
+    assert Client(server.address).outcome("ListArtifacts") == "OK"
+    server.process.kill()
+    eventually(lambda: not any(map(is_running, workers)))
+
+
+def test_a_client_may_ping_often_and_an_aged_connection_loses_no_call(start, origin):
+    pings = [
+        ("grpc.keepalive_time_ms", 200),
+        ("grpc.http2.max_pings_without_data", 0),
+        ("grpc.http2.min_time_between_pings_ms", 0),
+    ]
+    server = start("--allow-origin", origin.url, "--max-connection-age", 2, options=pings)
+    states = []
+    call = server.begin("InspectArtifact", url=f"{origin.url}/held")
+    eventually(lambda: origin.paths)
+    server.channel.subscribe(states.append)
+    eventually(lambda: grpc.ChannelConnectivity.IDLE in states)
+    server.channel.unsubscribe(states.append)
+    origin.release.set()
+    assert call.result().name == "held" and server.outcome("ListArtifacts") == "OK"
+
+
+def test_slow_fetches_cannot_starve_reads(server, site, origin):
+    fetches = [server.begin("InspectArtifact", url=f"{origin.url}/held") for _ in range(100)]
+    eventually(lambda: len(origin.paths) == 64 and sum(fetch.done() for fetch in fetches) == 36)
+    assert server.outcome("ReadArtifact", **site.put()) == "OK"
+    assert {error_info(fetch).reason for fetch in fetches if fetch.done()} == {"OVERLOADED"}
+    origin.release.set()
+    assert sum(fetch.code() is grpc.StatusCode.OK for fetch in fetches) == 64
+
+
+def test_past_the_backlog_calls_are_refused_and_health_still_answers(start, origin):
+    server = start()
+
+    def stalled():
+        origin.release.wait(60)
+        yield b""
+
+    send = server.channel.stream_unary(f"/{SERVICE}/ListArtifacts")
+    calls = []
+    while not any(call.done() for call in calls):
+        calls += [send.future(stalled(), timeout=60) for _ in range(50)]
+        assert len(calls) <= 1000
+        time.sleep(0.1)
+    assert server.health() == "SERVING"
+    origin.release.set()
+    assert {error_info(call).reason for call in calls if call.exception()} == {"OVERLOADED"}
+    assert server.outcome("ListArtifacts") == "OK"
