@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -148,6 +149,18 @@ def test_a_client_may_ping_often_and_an_aged_connection_loses_no_call(start, ori
     server.channel.unsubscribe(states.append)
     origin.release.set()
     assert call.result().name == "held" and server.outcome("ListArtifacts") == "OK"
+
+
+def test_a_clients_retry_policy_sees_unavailable_as_retryable(start, site):
+    policy = {"maxAttempts": 3, "initialBackoff": "0.01s", "maxBackoff": "0.01s", "backoffMultiplier": 1}
+    method = {
+        "name": [{"service": SERVICE}],
+        "retryPolicy": {**policy, "retryableStatusCodes": ["UNAVAILABLE"]},
+    }
+    server = start(options=[("grpc.service_config", json.dumps({"methodConfig": [method]}))])
+    site.store.rmdir()
+    assert server.outcome("ListArtifacts") == "UNAVAILABLE/STORAGE_FAILED"
+    eventually(lambda: len(server.events("call")) == 3)
 
 
 def test_slow_fetches_cannot_starve_reads(server, site, origin):

@@ -101,7 +101,7 @@ def _malformed(error: ValueError, origin: str) -> Failure:
         hint = "Retry once it is complete. If it stays so, write it again."
         return Failure(Reason.MALFORMED_ARTIFACT, cause, hint, retryable=True)
     if isinstance(error, json.JSONDecodeError):
-        problem = f"{error.msg} (line {error.lineno}, column {error.colno})"
+        problem = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
     elif isinstance(error, UnicodeDecodeError):
         problem = f"byte {error.start} is not valid {error.encoding.upper()}"
     else:

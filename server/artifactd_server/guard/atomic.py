@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..errors import Failure, Reason
 from ..text import quoted
 from .reading import READ
+from .roots import close
 from .temporary import CREATE, temporary_file
 
 _NO_HARD_LINKS = {errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS}
@@ -125,9 +126,8 @@ def _publish_new(folder: int, temporary: str, name: str) -> bool:
 
 
 def _claim_and_rename(folder: int, temporary: str, name: str) -> None:
-    claim = os.open(name, CREATE, 0o666, dir_fd=folder)
+    close(os.open(name, CREATE, 0o666, dir_fd=folder))
     try:
-        os.close(claim)
         os.rename(temporary, name, src_dir_fd=folder, dst_dir_fd=folder)
     except OSError:
         os.unlink(name, dir_fd=folder)

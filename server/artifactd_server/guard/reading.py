@@ -12,7 +12,7 @@ from ..call import Call
 from ..errors import Failure, Reason, too_large
 from ..text import quoted
 from . import paths
-from .roots import PASS_THROUGH, Root, Roots, storage_failure
+from .roots import PASS_THROUGH, Root, Roots, close, storage_failure
 
 # Without O_NONBLOCK, opening a FIFO waits for a writer.
 READ = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
@@ -72,7 +72,7 @@ class Reader:
             try:
                 return os.fstat(descriptor)
             finally:
-                os.close(descriptor)
+                close(descriptor)
         except (OSError, Failure):
             return None
 
@@ -87,7 +87,7 @@ class Reader:
             raise storage_failure(error, "list", path) from error
         finally:
             if descriptor is not None:
-                os.close(descriptor)
+                close(descriptor)
 
 
 class Folder:
@@ -133,7 +133,7 @@ def _read_and_close(descriptor: int, path: str, call: Call) -> File:
                 raise too_large(path)
         return File(content, status)
     finally:
-        os.close(descriptor)
+        close(descriptor)
 
 
 def _unreadable(error: OSError, path: str) -> Failure:

@@ -81,7 +81,7 @@ class Roots:
         """Where `folder` is or would be, with no link left in the way."""
         place, descriptor = self.open(folder, PASS_THROUGH)
         if descriptor is not None:
-            os.close(descriptor)
+            close(descriptor)
         return Place(place.root.real(), place.names)
 
     def denied(self, path: str, why: str) -> Failure:
@@ -99,6 +99,14 @@ class Roots:
         if reached is None:
             raise self.denied(asked, "has a link that leaves the granted roots")
         return Place(reached.root, reached.names + place.names[depth:])
+
+
+def close(descriptor: int) -> None:
+    # The descriptor is gone whatever close reports, and any write through it has been synced.
+    try:  # noqa: SIM105 (`suppress` costs more than the call)
+        os.close(descriptor)
+    except OSError:
+        pass
 
 
 def storage_failure(error: OSError, action: str, path: str) -> Failure:
@@ -134,7 +142,7 @@ def _descend(place: Place, flags: int) -> int:
         try:
             descriptor = _step(parent, name, PASS_THROUGH if depth < len(names) else flags, depth)
         finally:
-            os.close(parent)
+            close(parent)
     return descriptor
 
 

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from cachetools import TTLCache
 
 from .reading import READ
+from .roots import close
 
 CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 _NAME = re.compile(r"\.artifactd-[0-9a-f]{24}\.tmp")
@@ -40,7 +41,7 @@ def temporary_file(folder: int, mode: int) -> Iterator[tuple[int, str]]:
         finally:
             with suppress(OSError):
                 os.unlink(name, dir_fd=folder)
-            os.close(descriptor)
+            close(descriptor)
 
 
 def _sweep_is_due(folder: int) -> bool:
@@ -61,4 +62,4 @@ def _sweep(folder: int) -> None:
                 fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
                 os.unlink(name, dir_fd=folder)
             finally:
-                os.close(descriptor)
+                close(descriptor)

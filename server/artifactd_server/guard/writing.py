@@ -10,7 +10,7 @@ from ..errors import ConfigError, Failure, Reason, invalid
 from ..text import quoted
 from . import paths
 from .atomic import Content, sync, write_file
-from .roots import Place, Root, Roots, storage_failure
+from .roots import Place, Root, Roots, close, storage_failure
 
 FOLDER = os.O_RDONLY | os.O_DIRECTORY
 
@@ -38,10 +38,10 @@ class Target(NamedTuple):
         try:
             for name in self.folder.names:
                 descriptor, parent = _open_or_make(descriptor, name), descriptor
-                os.close(parent)
+                close(parent)
             yield descriptor
         finally:
-            os.close(descriptor)
+            close(descriptor)
 
 
 class Writer:

@@ -1,6 +1,7 @@
 """Server reflection, v1 and v1alpha, with the comments from proto/."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
@@ -27,7 +28,7 @@ def add_reflection(server: grpc.Server, other_services: list[str]) -> None:
     commented = {file.name: file.SerializeToString() for file in full.file}
 
     def reflect(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
-        for response in servicer.ServerReflectionInfo(requests, context):
+        for response in servicer.ServerReflectionInfo(map(_method_to_service, requests), context):
             served = response.file_descriptor_response.file_descriptor_proto
             for index, file in enumerate(served):
                 served[index] = commented.get(FileDescriptorProto.FromString(file).name, file)
@@ -40,3 +41,12 @@ def add_reflection(server: grpc.Server, other_services: list[str]) -> None:
     )
     for name in _SERVICES:
         server.add_registered_method_handlers(name, {"ServerReflectionInfo": handler})
+
+
+def _method_to_service(request: Any) -> Any:
+    """The protocol lets a client ask for a method's file, but the descriptor pool finds no methods."""
+    service, _, _ = request.file_containing_symbol.rpartition(".")
+    with suppress(KeyError):
+        descriptor_pool.Default().FindServiceByName(service)
+        request.file_containing_symbol = service
+    return request

@@ -24,11 +24,12 @@ from ..operations.table import Operation
 from ..telemetry import SERVICE, Outcome
 from ..telemetry.recorder import Recorder
 from ..text import clip, one_line
+from . import status
 from .pool import ElasticPool
-from .status import set_status
 
 MAX_RUN_ID = 256
 
+_BUG = Failure(Reason.INTERNAL, "The server has a bug.", "Report the run_id to its operator.")
 _arrived: ContextVar[float] = ContextVar("arrived")
 
 
@@ -80,13 +81,10 @@ class ArtifactService(grpc.GenericRpcHandler):
         admit, refuse = handlers
         return admit if self.pool.backlog < limits.BACKLOG else refuse
 
-    def _serve(
-        self, method: _Method, admitted: bool, requests: Iterator[bytes], context: grpc.ServicerContext
-    ) -> bytes:
-        metadata: dict[str, Any] = dict(context.invocation_metadata())
-        run_id = metadata.get("x-request-id", "")[:MAX_RUN_ID]
-        run_id = clip(one_line(run_id), MAX_RUN_ID) if run_id else f"run_{random.getrandbits(96):024x}"
-        call, code, caller, reply, trace = Call(context), grpc.StatusCode.OK, "", b"", ""
+    def _serve(self, method: _Method, admitted: bool, requests: Iterator[bytes], context: Any) -> bytes:
+        metadata = dict(context.invocation_metadata())
+        run_id = _run_id(metadata.get("x-request-id", ""))
+        call, result, caller, reply, trace = Call(context), status.OK, "", b"", ""
         try:
             caller, may_export = self._identify(metadata, context)
             if method.writes and not may_export:
@@ -94,34 +92,23 @@ class ArtifactService(grpc.GenericRpcHandler):
                 raise Failure(Reason.SCOPE_MISSING, "This token may only read.", hint)
             if not admitted:
                 raise overloaded("calls")
-            body = method.operation(_receive(method, requests), call)
-            reply = self._envelope(run_id, call.warnings) + body
-            call.check()
+            reply = method.operation(_receive(method, requests), call)
+            reply = self._envelope(run_id, call.warnings) + reply
         except Abandoned:
-            # A client that gives up at its own deadline gets here a moment before ours.
-            code = (
-                grpc.StatusCode.DEADLINE_EXCEEDED
-                if context.time_remaining() < 0.05
-                else grpc.StatusCode.CANCELLED
-            )
-            context.set_code(code)
-        except Exception as error:
-            if isinstance(error, Failure):
-                failure = error
-            else:
-                trace = traceback.format_exc()
-                failure = Failure(
-                    Reason.INTERNAL, "The server has a bug.", "Report the run_id to its operator."
-                )
-            call.reason, code = failure.reason, set_status(context, failure, run_id)
-            del failure  # Through its traceback it would keep this frame, and the file, alive.
+            result = status.of_abandoned(context.time_remaining())
+        except Failure as failure:
+            call.reason, result = failure.reason, status.of_failure(failure, run_id)
+        except Exception:
+            call.reason, result, trace = _BUG.reason, status.of_failure(_BUG, run_id), traceback.format_exc()
         finally:
             call.release()
-        reason = call.reason.name if call.reason else ""
-        outcome = Outcome(
-            method.name, code.name, reason, time.perf_counter() - _arrived.get(), run_id, caller, call.path
-        )
-        self._recorder.record(outcome, code.value[0], metadata, trace)
+
+        reason, seconds = call.reason.name if call.reason else "", time.perf_counter() - _arrived.get()
+        outcome = Outcome(method.name, result.code.name, reason, seconds, run_id, caller, call.path)
+        self._recorder.record(outcome, result.code.value[0], metadata, trace)
+        if result is not status.OK:
+            # Only an abort sends the status alone, and clients and proxies retry no other kind.
+            context.abort_with_status(result)
         return reply
 
     def _identify(self, metadata: Mapping[str, str], context: grpc.ServicerContext) -> tuple[str, bool]:
@@ -148,6 +135,10 @@ def _handler(behavior: Any, pool: ElasticPool) -> "grpc.RpcMethodHandler[Any, An
     # On the wire a unary request is a stream of one. Taking it as a stream lets us refuse a call
     # before its body arrives, and log one that was cancelled while it waited.
     return grpc.stream_unary_rpc_method_handler(behavior)
+
+
+def _run_id(offered: str) -> str:
+    return clip(one_line(offered[:MAX_RUN_ID]), MAX_RUN_ID) or f"run_{random.getrandbits(96):024x}"
 
 
 def _receive(method: _Method, requests: Iterator[bytes]) -> Any:

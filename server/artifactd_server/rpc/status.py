@@ -1,6 +1,7 @@
 """The one place where a failure becomes a gRPC status."""
 
-import grpc
+from typing import NamedTuple
+
 from google.rpc import error_details_pb2, status_pb2
 from grpc import StatusCode
 
@@ -29,17 +30,26 @@ _CODES = {
 }
 
 
-def set_status(context: grpc.ServicerContext, failure: Failure, run_id: str) -> StatusCode:
+class Status(NamedTuple):
+    code: StatusCode
+    details: str = ""
+    trailing_metadata: tuple[tuple[str, bytes], ...] = ()
+
+
+OK = Status(StatusCode.OK)
+
+
+def of_failure(failure: Failure, run_id: str) -> Status:
     code, message = _CODES[failure.reason], str(failure)
     details = {key: str(value).lower() for key, value in failure.details.items()}
-    info = error_details_pb2.ErrorInfo(
-        domain=DOMAIN,
-        reason=failure.reason.name,
-        metadata={"hint": failure.hint, "run_id": run_id, **details},
+    metadata = {"hint": failure.hint, "run_id": run_id, **details}
+    rich = status_pb2.Status(code=code.value[0], message=message)
+    rich.details.add().Pack(
+        error_details_pb2.ErrorInfo(domain=DOMAIN, reason=failure.reason.name, metadata=metadata)
     )
-    status = status_pb2.Status(code=code.value[0], message=message)
-    status.details.add().Pack(info)
-    context.set_code(code)
-    context.set_details(message)
-    context.set_trailing_metadata((("grpc-status-details-bin", status.SerializeToString()),))
-    return code
+    return Status(code, message, (("grpc-status-details-bin", rich.SerializeToString()),))
+
+
+def of_abandoned(seconds_left: float) -> Status:
+    # A client that gives up at its own deadline does so a moment before ours.
+    return Status(StatusCode.DEADLINE_EXCEEDED if seconds_left < 0.05 else StatusCode.CANCELLED)
