@@ -16,9 +16,8 @@ def show(address: str, arguments: list[str], method: str, request: dict[str, obj
     print(f"\n$ artifactd {shlex.join(arguments)}", flush=True)
     subprocess.run([*ARTIFACTD, *arguments, "--server", address], check=True)
     grpcurl = ["grpcurl", "-plaintext", "-d", json.dumps(request), "127.0.0.1:50051"]
-    print(
-        f"\n# The same call, while `make serve` runs:\n{shlex.join(grpcurl)} artifactd.v1.ArtifactService/{method}"
-    )
+    print("\n# The same call, while `make serve` runs:")
+    print(shlex.join(grpcurl), f"artifactd.v1.ArtifactService/{method}")
 
 
 def main() -> None:

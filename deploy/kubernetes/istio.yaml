@@ -1,0 +1,35 @@
+apiVersion: security.istio.io/v1
+kind: PeerAuthentication
+metadata:
+  name: artifactd
+spec:
+  selector:
+    matchLabels: {app: artifactd}
+  mtls: {mode: STRICT}
+---
+# What is not listed here is denied.
+apiVersion: security.istio.io/v1
+kind: AuthorizationPolicy
+metadata:
+  name: artifactd
+spec:
+  selector:
+    matchLabels: {app: artifactd}
+  action: ALLOW
+  rules:
+    - from:
+        - source: {principals: ["*"]}
+      to:
+        - operation:
+            paths:
+              - /artifactd.v1.ArtifactService/ReadArtifact
+              - /artifactd.v1.ArtifactService/InspectArtifact
+              - /artifactd.v1.ArtifactService/ListArtifacts
+              - /artifactd.v1.ArtifactService/DiffArtifacts
+              - /grpc.health.v1.Health/*
+              - /grpc.reflection.*
+    - from:
+        - source: {principals: [cluster.local/ns/docs/sa/publisher]}
+      to:
+        - operation:
+            paths: [/artifactd.v1.ArtifactService/ExportToPath]

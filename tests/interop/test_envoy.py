@@ -1,0 +1,80 @@
+"""Real Envoy, with deploy/envoy.yaml, in front of two replicas."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import grpc
+import pytest
+
+from harness import REPO, Client, eventually, free_address
+
+
+@pytest.fixture
+def mesh(start, tmp_path):
+    replicas, front = [start(), start()], free_address()
+    config = (REPO / "deploy/envoy.yaml").read_text()
+    for port, address in zip((50050, 50051, 50052), (front, *(one.address for one in replicas)), strict=True):
+        config = config.replace(f"port_value: {port}}}", f"port_value:  {address.split(':')[1]}}}")
+    (tmp_path / "envoy.yaml").write_text(config)
+    envoy = Path(sys.executable).with_name("envoy")
+    with subprocess.Popen(
+        [envoy, "-c", tmp_path / "envoy.yaml", "--disable-hot-restart", "-l", "error"]
+    ) as process:
+        try:
+            client = Client(front, options=[("grpc.enable_retries", 0)])
+            grpc.channel_ready_future(client.channel).result(30)
+            yield client, replicas
+        finally:
+            process.terminate()
+
+
+def served(replica, method):
+    return sum(line["method"] == method for line in replica.events("call"))
+
+
+def test_restarting_a_replica_under_steady_reads_loses_no_call(mesh, start, site):
+    (client, (replica, _)), ref, stop = mesh, site.put(), threading.Event()
+
+    def read():
+        codes = Counter()
+        while not stop.is_set() and codes.total() < 100_000:
+            call = client.begin("ReadArtifact", **ref)
+            codes["OK" if call.code() is grpc.StatusCode.OK else call.details()] += 1
+        return codes
+
+    with ThreadPoolExecutor(8) as pool:
+        readers = [pool.submit(read) for _ in range(8)]
+        try:
+            for _ in range(3):
+                eventually(lambda replica=replica: served(replica, "ReadArtifact") > 200, 30)
+                replica.process.terminate()
+                assert replica.process.wait(20) == 0
+                replica = start("--listen", replica.address)
+            eventually(lambda: served(replica, "ReadArtifact") > 200, 30)
+        finally:
+            stop.set()
+    answers = sum((reader.result() for reader in readers), Counter())
+    assert set(answers) == {"OK"}, answers
+
+
+def test_racing_exports_through_both_replicas_have_one_winner(mesh, site):
+    (client, replicas), ref = mesh, site.put()
+    for race in range(10):
+        calls = [client.begin("ExportToPath", **ref, **site.to(f"{race}.md")) for _ in range(32)]
+        assert Counter(call.code().name for call in calls) == {"OK": 1, "ALREADY_EXISTS": 31}
+    assert len(os.listdir(site.out)) == 10
+    eventually(lambda: all(served(replica, "ExportToPath") for replica in replicas))
+
+
+def test_only_read_only_calls_are_retried(mesh, site):
+    (client, replicas), ref = mesh, site.put()
+    site.store.rename(site.top / "away")
+    assert client.outcome("ExportToPath", **ref, **site.to()) == "UNAVAILABLE/STORAGE_FAILED"
+    assert client.outcome("ReadArtifact", **ref) == "UNAVAILABLE/STORAGE_FAILED"
+    eventually(lambda: sum(served(replica, "ReadArtifact") for replica in replicas) == 4)
+    assert sum(served(replica, "ExportToPath") for replica in replicas) == 1
