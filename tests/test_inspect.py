@@ -129,7 +129,7 @@ def test_depth_is_marked_and_is_no_truncation(server):
 
 def test_wide_values_are_cut_with_a_warning_that_says_where(server):
     reply = inspect(
-        server, {"fields": {"f": {"enum": list(range(501)), "fields": dict.fromkeys(range(501), {})}}}
+        server, {"fields": {"f": {"enum": list(range(501)), "fields": {n: {} for n in range(501)}}}}
     )
     field = reply["sections"]["fields"]["f"]
     assert (len(field["enum"]), len(field["fields"]), reply["truncated"]) == (500, 500, True)

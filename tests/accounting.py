@@ -1,0 +1,85 @@
+"""What must hold for any bytes at all. Both fuzzers check this."""
+
+import json
+import math
+from datetime import datetime
+
+from google.protobuf.message import Message
+
+from artifactd.v1.diff_pb2 import DiffArtifactsResponse
+from artifactd.v1.inspect_pb2 import InspectArtifactResponse
+from artifactd.v1.read_pb2 import ReadArtifactResponse
+from artifactd_server.errors import Failure
+from artifactd_server.formats import comparison, outline, packs, projection
+from artifactd_server.formats.document import Document
+
+EVERYTHING = projection.View(frozenset(("metadata", *outline.LIST_SECTIONS)), 100, stored=False)
+
+
+def check(content):
+    """Return the number of conversions that gave a reply. Any other way out is a Failure or a bug."""
+    document, replies = Document(content, "/store/probe.json"), 0
+    try:
+        wire = projection.project(document, EVERYTHING).wire
+        assert InspectArtifactResponse.FromString(wire).artifact_kind and len(wire) < 4 << 20
+        replies += 1
+        converted = packs.convert(document)
+    except Failure:
+        return replies
+    artifact, file = ReadArtifactResponse.FromString(converted.wire).artifact, json.loads(content)
+    kind, strays = packs.kind_of(file), dict(artifact.unrecognized)
+    assert converted.warnings or not strays
+    _account(getattr(artifact, file.pop("pack")), file, "", strays)
+    assert not strays, "unrecognized has something that the file does not"
+
+    same, different = DiffArtifactsResponse(), DiffArtifactsResponse()
+    comparison.compare(kind.descriptor, file, json.loads(content), same)
+    comparison.compare(kind.descriptor, file, {}, different)
+    assert not same.sections and DiffArtifactsResponse.FromString(different.SerializeToString()) == different
+    return replies + 1
+
+
+def _mended(text):
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _is_stray(value, pointer, strays):
+    if pointer not in strays:
+        return False
+    assert _mended(json.dumps(json.loads(strays.pop(pointer)), ensure_ascii=False)) == _mended(
+        json.dumps(value, ensure_ascii=False)
+    )
+    return True
+
+
+def _account(served, value, pointer, strays):
+    """Assert that `value` is all in `served` or in `strays`, and that `served` has nothing else."""
+    if hasattr(served, "ToDatetime"):
+        assert served.ToDatetime(datetime.fromisoformat(value).tzinfo) == datetime.fromisoformat(value)
+    elif isinstance(served, Message):
+        typed, seen = set(), set()
+        for key, member in value.items():
+            at = f"{pointer}/{_mended(key).replace('~', '~0').replace('/', '~1')}"
+            if at in seen:  # Two keys that differ only in their lone surrogates.
+                at = next(other for other in sorted(strays, key=len) if other.startswith(at + "\ufffd"))
+                del strays[at]
+            elif not _is_stray(member, at, strays):
+                field = served.DESCRIPTOR.fields_by_name[key]
+                if member is not None:
+                    assert not field.has_presence or served.HasField(key)
+                    _account(getattr(served, key), member, at, strays)
+                    typed.add(key)
+            seen.add(at)
+        assert {field.name for field, _ in served.ListFields()} <= typed
+    elif isinstance(value, list):
+        kept = [
+            (n, member) for n, member in enumerate(value) if not _is_stray(member, f"{pointer}/{n}", strays)
+        ]
+        for one, (n, member) in zip(served, kept, strict=True):
+            _account(one, member, f"{pointer}/{n}", strays)
+    elif isinstance(value, str):
+        assert served == _mended(value)
+    else:
+        assert (
+            served == value and math.isfinite(value) and isinstance(served, bool) == isinstance(value, bool)
+        )

@@ -1,0 +1,200 @@
+"""Exports that meet a failing disk, a crash, or real permissions."""
+
+import errno
+import fcntl
+import itertools
+import os
+import random
+import resource
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from artifactd_server.guard import temporary
+from direct import Direct
+from harness import MIB, SOAK, Server
+from samples import Site
+
+CALLS = [
+    "open",
+    "close",
+    "write",
+    "fsync",
+    "fstat",
+    "lstat",
+    "mkdir",
+    "link",
+    "rename",
+    "unlink",
+    "fchmod",
+    "listdir",
+]
+FAILED = "UNAVAILABLE/STORAGE_FAILED"
+REASONS = {
+    "ENOSPC": "STORAGE_FULL",
+    "EIO": "STORAGE_FAILED",
+    "EROFS": "STORAGE_FAILED",
+    "EACCES": "STORAGE_FAILED",
+}
+
+
+def inject(patch, failing, error, has_link):
+    """Make the system call numbered `failing` fail, and all writes short. Return the list of calls made."""
+    made = []
+
+    def wrap(name, real):
+        def call(*arguments, **options):
+            made.append(name)
+            if name == "link" and not has_link and len(made) != failing:
+                raise OSError(errno.EPERM, "no hard links here")
+            if len(made) != failing:
+                return (
+                    real(arguments[0], arguments[1][:200]) if name == "write" else real(*arguments, **options)
+                )
+            if name == "close":  # As on Linux, the descriptor is gone whatever close reports.
+                real(*arguments)
+            raise OSError(error, os.strerror(error))
+
+        return call
+
+    for module, name in ((fcntl, "flock"), *((os, name) for name in CALLS)):
+        patch.setattr(module, name, wrap(name, getattr(module, name)))
+    return made
+
+
+def open_descriptors():
+    return len(os.listdir("/dev/fd"))
+
+
+@pytest.mark.parametrize("error", REASONS)
+@pytest.mark.parametrize("case", ["new", "overwrite", "no link"])
+def test_a_failure_at_any_system_call_leaves_the_old_file_or_the_new(site, monkeypatch, error, case):
+    direct, ref, target, descriptors = Direct(site), site.put(), site.out / "sub/a.md", open_descriptors()
+    export, old = (
+        {**ref, **site.to("sub/a.md", overwrite=case == "overwrite")},
+        "old" if case == "overwrite" else None,
+    )
+    for failing in itertools.count(1):
+        shutil.rmtree(target.parent, ignore_errors=True)
+        if old:
+            target.parent.mkdir(), target.write_text(old), target.chmod(0o640)
+        temporary._swept.clear()
+        with monkeypatch.context() as patch:
+            made = inject(patch, failing, getattr(errno, error), has_link=case != "no link")
+            reply = direct.call("ExportToPath", **export)
+        content = target.read_text() if target.exists() else None
+        is_new = bool(content) and content.startswith("<!--") and content.endswith("-->\n# Brief\n")
+        assert (reply == REASONS[error] and (is_new or content == old)) or (
+            not isinstance(reply, str) and is_new
+        ), made
+        if failing > len(made):
+            break
+        assert isinstance(reply, str) or made[failing - 1] in ("lstat", "flock", "unlink", "close"), made
+        assert made[failing - 1] == "unlink" or not list(target.parent.glob(".*")), made
+        assert open_descriptors() == descriptors, made
+    publish = made.index("link" if case == "new" else "rename")
+    assert (
+        made[:publish].count("write") > 1
+        and "fsync" in made[made.index("write") : publish]
+        and "fsync" in made[publish:]
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_a_write_that_the_kernel_cuts_short_keeps_the_old_file(start, site):
+    server = start()
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (MIB, MIB))
+    (site.out / "a.md").write_text("old")
+    assert (
+        server.outcome("ExportToPath", **site.put(markdown=b"x" * 2 * MIB), **site.to(overwrite=True))
+        == FAILED
+    )
+    assert [(path.name, path.read_text()) for path in site.out.iterdir()] == [("a.md", "old")]
+
+
+def test_sigkill_leaves_whole_files_and_no_pile_of_temporary_ones(site):
+    chance, kills, caught = random.Random(1), 200 if SOAK else 8, 0
+    bodies = {name: name.encode() * (3 * MIB // 2) for name in "ab"}
+    refs = [site.put(name, markdown=body) for name, body in bodies.items()]
+
+    def export(server):
+        for n in range(1000):
+            target = site.to("same.md", overwrite=True) if n % 3 != 2 else site.to(f"{n}.md")
+            if server.begin("ExportToPath", **refs[n % 2], **target).exception():
+                return
+
+    for _ in range(kills):
+        server = Server(*site.flags)
+        server.call("ExportToPath", **refs[0], **site.to("same.md", overwrite=True))
+        assert not list(site.out.glob(".*"))
+        (thread := threading.Thread(target=export, args=(server,))).start()
+        time.sleep(chance.uniform(0, 0.08))
+        server.process.send_signal(signal.SIGKILL), thread.join(), server.stop()
+        caught += len(list(site.out.glob(".*")))
+        assert (site.out / "same.md").exists()
+        for path in site.out.glob("*.md"):
+            assert path.read_bytes().partition(b"-->\n")[2] in bodies.values()
+            if path.name != "same.md":
+                path.unlink()
+    print(f"\n{kills} SIGKILLs, {caught} of them in mid-write")
+
+
+def test_a_sweep_spares_a_live_writer_and_other_peoples_files(site):
+    (folder := site.out / os.urandom(4).hex()).mkdir()
+    live, dead, theirs = (
+        folder / name
+        for name in (f".artifactd-{'a' * 24}.tmp", f".artifactd-{'b' * 24}.tmp", ".artifactd-notes.tmp")
+    )
+    dead.touch(), theirs.touch()
+    temporary._swept.clear()
+    with live.open("w") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        Direct(site).call("ExportToPath", **site.put(), **site.to(f"{folder.name}/a.md"))
+    assert set(folder.iterdir()) == {live, theirs, folder / "a.md"}
+
+
+# The interpreter may live where only root can read, so it loads everything before it gives up root.
+UNPRIVILEGED = """
+import encodings.idna, encodings.utf_16, os, sys
+import artifactd_server.runtime.serve, artifactd_server.runtime.worker
+from artifactd_server.cli.main import main
+from artifactd_server.rpc.server import Server
+start = Server.start
+def start_as_nobody(server):
+    if os.getuid() == 0:
+        os.setgroups([]), os.setgid(65534), os.setuid(65534)
+    start(server)
+Server.start = start_as_nobody
+main()
+"""
+
+
+def test_permissions_are_real_for_a_user_other_than_root():
+    with tempfile.TemporaryDirectory() as top:
+        site = Site(Path(top).resolve())
+        ref, unreadable = site.put(), site.put("private")
+        (site.out / "locked").mkdir(), (site.out / "locked/a.md").write_text("old")
+        modes = {"": 0o755, "out": 0o777, "out/locked": 0o555, "store/incident/private.json": 0, "secret": 0}
+        for name, mode in modes.items():
+            (site.top / name).chmod(mode)
+        server = Server(*site.flags, command=[sys.executable, "-c", UNPRIVILEGED])
+        try:
+            assert server.outcome("ExportToPath", **ref, **site.to("new/a.md")) == "OK"
+            assert (site.out / "new/a.md").stat().st_uid != 0
+            for name in ("locked/a.md", "locked/b.md", "locked/new/a.md"):
+                assert server.outcome("ExportToPath", **ref, **site.to(name, overwrite=True)) == FAILED
+            assert [path.read_text() for path in (site.out / "locked").iterdir()] == ["old"]
+            (site.out / "theirs.md").write_text("old"), (site.out / "theirs.md").chmod(0o444)
+            assert server.outcome("ExportToPath", **ref, **site.to("theirs.md", overwrite=True)) == "OK"
+            assert (site.out / "theirs.md").stat().st_mode & 0o777 == 0o444
+            assert server.outcome("ReadArtifact", **unreadable) == FAILED
+            listing = server.call("ListArtifacts")
+            assert listing["total_size"] == 1 and "private.json" in listing["envelope"]["warnings"][0]
+        finally:
+            server.stop()

@@ -1,0 +1,127 @@
+"""Files as a fuzzer makes them, as editors save them, and as a reader catches them."""
+
+import copy
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import accounting
+from direct import Direct
+from harness import EXAMPLES
+from samples import FORM, STORE, pack, write
+
+SAMPLES = [
+    json.loads(path.read_text())
+    for path in sorted([*STORE.glob("*/*.json"), *EXAMPLES.glob("definitions/*")])
+]
+KEYS = [
+    "id",
+    "fields",
+    "item",
+    "items",
+    "enum",
+    "default",
+    "score",
+    "weak",
+    "ref",
+    "key",
+    "contents",
+    "",
+    "a/~",
+]
+TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("\ud800\udc00\0"), max_size=5)
+NUMBERS = st.floats() | st.integers() | st.sampled_from([2**31, 2**53 + 1, 10**400, 1.0])
+VALUES = st.recursive(
+    st.none() | st.booleans() | NUMBERS | TEXT | st.datetimes().map(lambda time: f"{time.isoformat()}+05:30"),
+    lambda inner: (
+        st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(KEYS) | TEXT, inner, max_size=4)
+    ),
+    max_leaves=12,
+)
+
+
+def containers(value):
+    if isinstance(value, dict | list):
+        yield value
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from containers(member)
+
+
+@given(st.sampled_from(SAMPLES), st.data())
+def test_any_change_to_a_sample_is_served_and_accounted_for(sample, data):
+    document = copy.deepcopy(sample)
+    for _ in range(data.draw(st.integers(1, 6))):
+        places = list(containers(document))
+        place = places[data.draw(st.integers(0, len(places) - 1))]
+        if isinstance(place, list):
+            place.insert(data.draw(st.integers(0, len(place))), data.draw(VALUES))
+        else:
+            place[data.draw(st.sampled_from([*place, *KEYS]) | TEXT)] = data.draw(VALUES)
+    document |= {key: sample[key] for key in ("pack", "kind") if key in sample}
+    assert accounting.check(json.dumps(document).encode()) == (2 if "pack" in sample else 1)
+
+
+@given(st.binary(max_size=40))
+def test_other_bytes_are_a_failure_and_never_a_crash(content):
+    assert accounting.check(content) == 0
+
+
+SAVED = {
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR and tabs": lambda text: text.replace("\n", "\r").replace("\r  ", "\r\t").encode() + b"\r\r",
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "UTF-16 BE, no BOM": lambda text: text.encode("utf-16-be"),
+    "escaped accents": lambda text: json.dumps(json.loads(text)).encode(),
+    "reordered": lambda text: json.dumps(dict(reversed(json.loads(text).items()))).encode(),
+}
+
+
+@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
+def test_a_file_as_people_save_it_gives_the_same_result(server, site, save):
+    for method, sample in (
+        ("ReadArtifact", pack()),
+        ("InspectArtifact", pack()),
+        ("InspectArtifact", json.loads(FORM.read_text())),
+    ):
+        text = json.dumps({**sample, "title": "Révision 界 🚨"}, indent=2, ensure_ascii=False)
+        clean, saved = (
+            server.call(method, json_path=write(site.store, "a", content))
+            for content in (text.encode(), save(text))
+        )
+        assert (
+            "warnings" not in saved.pop("envelope")
+            and saved.items() <= clean.items()
+            and "Révision 界 🚨" in str(saved)
+        )
+
+
+def test_any_key_but_pack_may_be_missing(server, site):
+    for missing in pack().keys() - {"pack"}:
+        path = write(
+            site.store / "incident", "a", {key: value for key, value in pack().items() if key != missing}
+        )
+        assert missing not in server.call("ReadArtifact", json_path=path)["artifact"]["incident_pack"]
+        assert (
+            server.outcome("ExportToPath", pack="PACK_INCIDENT", slug="a", **site.to(overwrite=True)) == "OK"
+        )
+
+
+def test_a_legacy_encoding_is_refused_with_the_remedy(server, site):
+    path = write(site.store, "a", json.dumps(pack(title="café au lait"), ensure_ascii=False).encode("cp1252"))
+    error = server.call("InspectArtifact", json_path=path)["error"]
+    assert error["code"] == "MALFORMED_ARTIFACT" and "UTF-8" in error["hint"] and "retryable" not in error
+
+
+def test_a_file_cut_at_any_byte_is_called_half_written_and_then_reads(site):
+    content = json.dumps(pack(title="é } \\ \x1b 🚨", n=-1.5e-7), ensure_ascii=False, indent=1).encode()
+    direct = Direct(site)
+    for size in range(len(content)):
+        error = direct.call(
+            "InspectArtifact", json_path=(path := write(site.store, "a", content[:size]))
+        ).error
+        assert (error.code, error.retryable) == ("MALFORMED_ARTIFACT", True), content[:size][-20:]
+    path.write_bytes(content)
+    assert direct.call("ReadArtifact", json_path=path).metadata.evidence_count == 3

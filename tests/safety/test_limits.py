@@ -1,0 +1,124 @@
+"""Past a limit, a refusal that takes little memory. Under it, memory in proportion."""
+
+import gzip
+import json
+import resource
+import sys
+import time
+
+import grpc
+import pytest
+
+from harness import MIB, SOAK
+from samples import pack, pack_of_size, write
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit and /proc")
+
+TOO_LARGE = "FAILED_PRECONDITION/TOO_LARGE"
+LARGE_REPLIES = [("grpc.max_receive_message_length", -1)]
+
+
+@pytest.fixture
+def capped(start, origin):
+    """A server that may allocate 160 MiB more than it has at rest."""
+    server = start("--allow-origin", origin.url)
+    server.call("InspectArtifact", url=origin.url)
+    cap = int(server.memory("VmData") + 160) * MIB
+    resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (cap, cap))
+    yield server
+    assert server.health() == "SERVING"
+
+
+def test_a_huge_file(capped, site):
+    ref = site.put()
+    for name, method, fields in (("md", "ExportToPath", site.to()), ("json", "ReadArtifact", {})):
+        with (site.store / f"incident/probe.{name}").open("r+b") as file:
+            file.truncate(50_000 * MIB)
+        assert capped.outcome(method, **ref, **fields) == TOO_LARGE
+
+
+def test_a_huge_file_in_the_way_of_an_export(capped, site):
+    with (site.out / "a.md").open("wb") as file:
+        file.truncate(50_000 * MIB)
+    assert capped.outcome("ExportToPath", **site.put(), **site.to()) == "ALREADY_EXISTS/TARGET_EXISTS"
+
+
+def test_the_file_limit_is_exact(start, site):
+    server, content = start(), json.dumps(pack()).encode()
+    for size, outcome in ((32 * MIB, "OK"), (32 * MIB + 1, TOO_LARGE)):
+        assert (
+            server.outcome("ReadArtifact", json_path=write(site.store, "a", content.ljust(size))) == outcome
+        )
+
+
+@pytest.mark.parametrize("depth, outcome", [(100, "OK"), (101, TOO_LARGE), (5_000_000, TOO_LARGE)])
+def test_nesting(capped, site, depth, outcome):
+    content = b'{"pack": "repo_pack", "a": %s%s}' % (b"[" * (depth - 1), b"]" * (depth - 1))
+    assert capped.outcome("ReadArtifact", json_path=write(site.store, "a", content)) == outcome
+
+
+def test_bodies_that_inflate_or_never_end(capped, origin):
+    def endless(handler):
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        for _ in range(1000):
+            handler.wfile.write(b" " * MIB)
+
+    bomb = gzip.compress(b" " * (400 * MIB), 6)
+    origin.routes |= {"/endless": endless, "/bomb": (200, {"Content-Encoding": "gzip"}, bomb)}
+    origin.routes["/promise"] = (200, {"Content-Length": 1 << 40}, b"")
+    for path in ("/endless", "/bomb", "/promise"):
+        assert capped.call("InspectArtifact", url=origin.url + path)["error"]["code"] == "TOO_LARGE"
+
+
+@pytest.mark.parametrize("size, compression", [(9, None), (300, grpc.Compression.Gzip)])
+def test_a_huge_request(capped, size, compression):
+    send = capped.channel.unary_unary("/artifactd.v1.ArtifactService/InspectArtifact")
+    assert (
+        send.future(bytes(size * MIB), compression=compression).code() is grpc.StatusCode.RESOURCE_EXHAUSTED
+    )
+
+
+def test_a_flood_of_misfits_goes_to_unrecognized_as_one_list(start, site):
+    ref = site.put(brief={"coverage_notes": [0] * 1_000_000})
+    artifact = start(options=LARGE_REPLIES).begin("ReadArtifact", **ref).result().artifact
+    assert list(artifact.unrecognized) == ["/brief/coverage_notes"] and artifact.incident_pack.brief.evidence
+
+
+@pytest.mark.parametrize("method", ["ReadArtifact", "InspectArtifact", "ExportToPath"])
+def test_sixteen_large_calls_at_once_take_memory_in_proportion(start, site, method):
+    size = (31 if SOAK else 6) * MIB
+    server, content = start(options=LARGE_REPLIES), json.dumps(pack_of_size(size)).encode()
+    paths = [write(site.store / "incident", str(n), content, markdown=content) for n in range(16)]
+    at_rest, began, slowest = server.memory(), time.monotonic(), 0
+    if method == "ExportToPath":
+        calls = [
+            server.begin(method, pack="PACK_INCIDENT", slug=path.stem, **site.to(f"{path.stem}.md"))
+            for path in paths
+        ]
+    else:
+        calls = [server.begin(method, json_path=path) for path in paths]
+    while not all(call.done() for call in calls):
+        asked = time.monotonic()
+        assert server.health() == "SERVING"
+        slowest = max(slowest, time.monotonic() - asked)
+        time.sleep(0.05)
+    grown = server.memory() - at_rest
+    print(
+        f"\n16 x {method} of {len(content) / MIB:.0f} MiB: "
+        f"{time.monotonic() - began:.1f} s, +{grown:.0f} MiB, health {slowest:.2f} s"
+    )
+    assert {call.code().name for call in calls} == {"OK"} and grown < 100 + 16 * 2 * size / MIB
+
+
+def test_listing_a_large_store_page_by_page(start, site):
+    count, content = 100_000 if SOAK else 3000, json.dumps(pack()).encode()
+    (site.store / "incident").mkdir()
+    for n in range(count):
+        (site.store / f"incident/2026-11-03-0915-worker-restarts-{n:06}.json").write_bytes(content)
+    server, seen, token, began = start(), [], "", time.monotonic()
+    while token or not seen:
+        page = server.begin("ListArtifacts", page_size=500, page_token=token).result()
+        seen += [int(artifact.slug[-6:]) for artifact in page.artifacts]
+        token = page.next_page_token
+    print(f"\nListed {count} packs in {time.monotonic() - began:.1f} s, peak {server.memory():.0f} MiB")
+    assert seen == list(range(count)) and server.memory() < 70 + 1.3 * count / 1000
