@@ -33,20 +33,20 @@ stubs: .venv/.dev .venv/.interop build/.go-tools stubs/typescript/node_modules #
 check-stubs: .venv/.dev .venv/.interop build/.go-tools stubs/typescript/node_modules ## Fail if stubs/ has drifted from proto/
 	rm -rf build/stubs
 	scripts/generate-stubs build/stubs
-	for made in python/artifactd/v1 go/artifactd/v1 typescript/src/artifactd/v1; do \
+	for made in python/artifactd/v1 go/artifactd/v1 typescript/src; do \
 	  diff -r -x __pycache__ stubs/$$made build/stubs/$$made || exit 1; done
 
 check-wheel: .venv/.interop ## Install a wheel and a git URL outside the checkout, and use them
 	scripts/check-wheel
 
-test-interop: .venv/.dev .venv/.interop build/.go-tools stubs/typescript/node_modules ## Test with Go, Java, TypeScript, grpcurl and Envoy
+test-interop: .venv/.dev .venv/.interop build/.go-tools stubs/typescript/node_modules tools/node_modules examples/clients/typescript/node_modules ## Test with Go, Java, TypeScript, grpcurl and Envoy
 	$(BIN)/pytest -q tests/interop
 
 soak: .venv/.dev .venv/.soak ## Run the long fault, fuzz and load tests
 	SOAK=1 $(BIN)/pytest -q -s --timeout 1800 tests/safety tests/soak
 
 bench: .venv/.dev .venv/.bench bench/peer/node_modules ## Measure against two references. Needs Node.js and h2load
-	$(BIN)/python -m bench
+	PYTHONPATH=tests $(BIN)/python -m bench $(ONLY)
 
 lock: .venv/.interop ## Pin requirements/ again after a change to pyproject.toml
 	scripts/lock
