@@ -25,7 +25,11 @@ def test_export_can_be_repeated_with_skip_identical(run, site):
     assert (run(*export).returncode, run(*export, "--skip-identical").returncode) == (1, 0)
     (site.out / "a.md").write_text("edits")
     refused = run(*export, "--skip-identical")
-    assert refused.returncode == 1 and "TARGET_EXISTS" in refused.stderr and "\nHint: " in refused.stderr
+    assert (
+        refused.returncode == 1
+        and "TARGET_EXISTS" in refused.stderr
+        and "Hint: Pass --overwrite" in refused.stderr
+    )
     assert run(*export, "--overwrite").stdout.startswith("Replaced")
 
 

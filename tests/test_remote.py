@@ -65,6 +65,7 @@ def test_another_origin_is_never_contacted(server, origin):
         ((403, {}, b""), "FETCH_FAILED", False),
         ((503, {}, b""), "FETCH_FAILED", True),
         (redirect("http://["), "FETCH_FAILED", False),
+        (redirect("http://127.0.0.1:99999/"), "FETCH_FAILED", False),
         (b"<html>", "MALFORMED_ARTIFACT", False),
         (
             lambda handler: handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{}"),

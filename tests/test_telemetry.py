@@ -1,4 +1,5 @@
 import json
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -6,7 +7,7 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
-from harness import SERVICE, Client, eventually
+from harness import ARTIFACTD, SERVICE, Client, eventually
 
 
 def test_each_call_logs_one_json_line_without_content(start, site, origin):
@@ -47,6 +48,21 @@ def test_metrics_sum_over_workers_and_count_tool_errors(start, workers):
     assert value("grpc_server_handled_total", "ReadArtifact", "INVALID_ARGUMENT") == 1
     assert value("grpc_server_handling_seconds_count", "InspectArtifact") == 12
     assert value("artifactd_failures_total", "InspectArtifact", "MALFORMED_ARTIFACT") == 12
+
+
+def test_a_log_that_nobody_reads_stops_neither_calls_nor_shutdown(site):
+    with subprocess.Popen(
+        [*ARTIFACTD, "serve", "--listen", "127.0.0.1:0", *site.flags], stderr=subprocess.PIPE
+    ) as server:
+        try:
+            client = Client(json.loads(server.stderr.readline())["address"])
+            for _ in range(110):
+                calls = [client.begin("ReadArtifact") for _ in range(100)]
+                assert {call.code().name for call in calls} == {"INVALID_ARGUMENT"}
+            server.terminate()
+            assert server.wait(20) == 0
+        finally:
+            server.kill()
 
 
 def test_a_span_continues_the_callers_trace(start):

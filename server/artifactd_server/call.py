@@ -6,14 +6,35 @@ from typing import Protocol
 from . import limits
 from .errors import Abandoned, Reason, overloaded
 
-# Parsing holds the GIL and takes several times a document's size. One large document at a time
-# is no slower than many, and keeps both the memory and the pauses to those of one.
-_large_turn = threading.Lock()
-_large_queue = threading.BoundedSemaphore(limits.LARGE_CALLS)
-
 
 class Caller(Protocol):
     def is_active(self) -> bool: ...
+
+
+class Turn:
+    """A lock with a bounded queue, which a call leaves if its caller does."""
+
+    def __init__(self, what: str) -> None:
+        self._what = what
+        self._lock = threading.Lock()
+        self._queue = threading.BoundedSemaphore(limits.WAITERS)
+
+    def take(self, call: "Call") -> None:
+        if not self._queue.acquire(blocking=False):
+            raise overloaded(self._what)
+        try:
+            while not self._lock.acquire(timeout=0.1):
+                call.check()
+        finally:
+            self._queue.release()
+
+    def give_back(self) -> None:
+        self._lock.release()
+
+
+# Parsing holds the GIL and takes several times a document's size. One large document at a time
+# is no slower than many, and keeps both the memory and the pauses to those of one.
+_large = Turn("calls for large files")
 
 
 class Call:
@@ -30,24 +51,14 @@ class Call:
         if not self._caller.is_active():
             raise Abandoned
 
-    def wait_for(self, lock: threading.Lock) -> None:
-        while not lock.acquire(timeout=0.1):
-            self.check()
-
     def make_room(self, size: int) -> None:
         """Before handling `size` bytes: if that is large, wait for the turn and keep it until `release`."""
-        if size < limits.LARGE_BYTES or self._has_large_turn:
-            return
-        if not _large_queue.acquire(blocking=False):
-            raise overloaded("calls for large files")
-        try:
-            self.wait_for(_large_turn)
-        finally:
-            _large_queue.release()
-        self._has_large_turn = True
-        self.check()
+        if size >= limits.LARGE_BYTES and not self._has_large_turn:
+            _large.take(self)
+            self._has_large_turn = True
+            self.check()
 
     def release(self) -> None:
         if self._has_large_turn:
             self._has_large_turn = False
-            _large_turn.release()
+            _large.give_back()

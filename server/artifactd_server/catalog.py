@@ -2,7 +2,6 @@
 
 import os
 import struct
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from . import limits
-from .call import Call
+from .call import Call, Turn
 from .errors import Failure, Reason
 from .formats import packs
 from .formats.document import Document
@@ -53,12 +52,12 @@ class Catalog:
         self._pack_folders = list(resolver.pack_folders.values())
         self._scans: LRUCache[str, _Scan] = LRUCache(CACHE_BYTES, getsizeof=lambda scan: scan.size)
         # Scans at once would share one GIL and each read the same files.
-        self._turn = threading.Lock()
+        self._turn = Turn("listings")
 
     def entries(self, extra_dirs: Sequence[str], call: Call) -> list[Entry]:
         """Every pack as it is now, in order. What is wrong with the rest goes to the call's warnings."""
         entries: list[Entry] = []
-        call.wait_for(self._turn)
+        self._turn.take(call)
         try:
             for path in dict.fromkeys([*self._pack_folders, *extra_dirs]):
                 try:
@@ -68,7 +67,7 @@ class Catalog:
                         raise
                     call.warnings.append(failure.cause)
         finally:
-            self._turn.release()
+            self._turn.give_back()
         entries = _without_second_routes(entries, call)
         entries.sort()
         return entries
@@ -92,8 +91,10 @@ class Catalog:
         found: dict[str, Entry] = {}
         size = _ENTRY_BYTES
         with self._reader.folder(path) as folder:
-            for count, name in enumerate(folder.json_names() if folder else ()):
-                assert folder
+            if folder is None:
+                self._scans.pop(path, None)
+                return []
+            for count, name in enumerate(folder.json_names()):
                 if count % 256 == 0:
                     call.check()
                 entry = known.get(name)

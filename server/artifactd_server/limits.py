@@ -15,11 +15,10 @@ REPLY_BYTES = 4 * MIB - 128 * 1024
 FETCH_SECONDS = 10
 REDIRECTS = 3
 
-# Past any of these three, a call gets OVERLOADED. The last two add up to half of THREADS,
-# so that neither slow origins nor large files can take the threads that small reads need.
-BACKLOG = 256
-FETCHES = 64
-LARGE_CALLS = 64
 THREADS = 256
+# Past either of these, a call gets OVERLOADED. Fetches, large files and listings may each keep
+# WAITERS threads waiting, so that together they cannot take the threads that small reads need.
+BACKLOG = 256
+WAITERS = 64
 
 LARGE_BYTES = 2 * MIB

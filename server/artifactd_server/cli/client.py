@@ -54,9 +54,23 @@ _CONNECTION_OPTIONS = cloup.option_group(
 )
 
 
+# The server's hints name request fields. These are the same things on the command line.
+_OUR_WORDS = {
+    "Set overwrite": "Pass --overwrite",
+    "to extra_artifact_dirs": "with --extra-dir",
+    "to allowed_roots": "with --allowed-root",
+    "ListArtifacts": "`artifactd list`",
+    "InspectArtifact with its json_path": "`artifactd inspect`",
+    "Send `authorization: Bearer TOKEN`,": "Set ARTIFACTD_TOKEN, or pass --token,",
+    "target_path": "target",
+}
+
+
 class CallFailed(click.ClickException):
     def __init__(self, reason: str, message: str, hint: str = "", same_content: bool = False) -> None:
         cause = one_line(f"{message.removesuffix(hint).strip()} ({reason})")
+        for theirs, ours in _OUR_WORDS.items():
+            hint = hint.replace(theirs, ours)
         super().__init__(f"{cause}\nHint: {one_line(hint)}" if hint else cause)
         self.same_content = same_content
 

@@ -73,14 +73,18 @@ def message_fit(descriptor: Descriptor) -> Fit:
     def fit_object(value: Any, where: Where, strays: Strays) -> dict[str, Any] | None:
         if type(value) is not dict:
             return None
-        fitted = {}
+        fitted = value  # Copied only if something must change. Most objects hold just plain text.
         for key, member in value.items():
             fit = fits.get(key)
-            if fit is as_text and type(member) is str and member.isascii():  # Most of any file.
-                fitted[key] = member
-            elif fit and (result := fit(member, (where, key), strays)) is not None:
+            if fit is as_text and type(member) is str and member.isascii():
+                continue
+            if fitted is value:
+                fitted = value.copy()
+            if fit and (result := fit(member, (where, key), strays)) is not None:
                 fitted[key] = result
-            elif not fit or member is not None:  # A null means unset.
+                continue
+            del fitted[key]
+            if not fit or member is not None:  # A null means unset.
                 strays.append(((where, key), member))
         return fitted
 

@@ -32,7 +32,7 @@ class Reader:
         )
 
     def extra_dirs(self, requested: Sequence[str]) -> list[str]:
-        folders = paths.clean_all(requested, "extra_artifact_dirs")
+        folders = paths.clean_all(requested, "extra_artifact_dirs") if requested else []
         for folder in folders:
             self._roots.locate(folder)
         return folders

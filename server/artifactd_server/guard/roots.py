@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from ..errors import Failure, Reason, invalid
@@ -38,7 +39,7 @@ class Root(NamedTuple):
 
 class Place(NamedTuple):
     root: Root
-    names: list[str]
+    names: tuple[str, ...]
 
     @property
     def path(self) -> str:
@@ -56,10 +57,11 @@ class Roots:
     def __init__(self, roots: Iterable[Root], hint: str) -> None:
         self._roots = list(roots)
         self._hint = hint
+        self._spelled_under = lru_cache(1024)(partial(_place, roots=self._roots))
 
     def locate(self, path: str) -> Place:
         """Find the root that `path` is spelled under, without looking at `path` itself."""
-        place = _place(path, self._roots) or _place(path, [root.real() for root in self._roots])
+        place = self._spelled_under(path) or _place(path, [root.real() for root in self._roots])
         if place is None:
             raise self.denied(path, "is outside the granted roots")
         return place
@@ -128,7 +130,7 @@ def _place(path: str, roots: Sequence[Root]) -> Place | None:
     if deepest is None:
         return None
     rest = path[len(deepest.path) :].lstrip("/")
-    return Place(deepest, rest.split("/") if rest else [])
+    return Place(deepest, tuple(rest.split("/")) if rest else ())
 
 
 def _descend(place: Place, flags: int) -> int:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Fetcher:
     def __init__(self, origins: Origins) -> None:
         self.origins = origins
-        self._slots = threading.BoundedSemaphore(limits.FETCHES)
+        self._slots = threading.BoundedSemaphore(limits.WAITERS)
         self._client: Client | None = None
         self._client_lock = threading.Lock()
 

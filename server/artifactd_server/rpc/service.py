@@ -104,8 +104,8 @@ class ArtifactService(grpc.GenericRpcHandler):
             call.release()
 
         reason, seconds = call.reason.name if call.reason else "", time.perf_counter() - _arrived.get()
-        outcome = Outcome(method.name, result.code.name, reason, seconds, run_id, caller, call.path)
-        self._recorder.record(outcome, result.code.value[0], metadata, trace)
+        outcome = Outcome(method.name, result.name, reason, seconds, run_id, caller, call.path)
+        self._recorder.record(outcome, result.number, metadata, trace)
         if result is not status.OK:
             # Only an abort sends the status alone, and clients and proxies retry no other kind.
             context.abort_with_status(result)
@@ -138,7 +138,7 @@ def _handler(behavior: Any, pool: ElasticPool) -> "grpc.RpcMethodHandler[Any, An
 
 
 def _run_id(offered: str) -> str:
-    return clip(one_line(offered[:MAX_RUN_ID]), MAX_RUN_ID) or f"run_{random.getrandbits(96):024x}"
+    return clip(one_line(offered), MAX_RUN_ID) if offered else f"run_{random.getrandbits(96):024x}"
 
 
 def _receive(method: _Method, requests: Iterator[bytes]) -> Any:

@@ -1,7 +1,5 @@
 """The one place where a failure becomes a gRPC status."""
 
-from typing import NamedTuple
-
 from google.rpc import error_details_pb2, status_pb2
 from grpc import StatusCode
 
@@ -30,10 +28,11 @@ _CODES = {
 }
 
 
-class Status(NamedTuple):
-    code: StatusCode
-    details: str = ""
-    trailing_metadata: tuple[tuple[str, bytes], ...] = ()
+class Status:
+    def __init__(self, code: StatusCode, details: str = "", rich: bytes = b"") -> None:
+        self.code, self.name, self.number = code, code.name, code.value[0]
+        self.details = details
+        self.trailing_metadata = (("grpc-status-details-bin", rich),) if rich else ()
 
 
 OK = Status(StatusCode.OK)
@@ -47,7 +46,7 @@ def of_failure(failure: Failure, run_id: str) -> Status:
     rich.details.add().Pack(
         error_details_pb2.ErrorInfo(domain=DOMAIN, reason=failure.reason.name, metadata=metadata)
     )
-    return Status(code, message, (("grpc-status-details-bin", rich.SerializeToString()),))
+    return Status(code, message, rich.SerializeToString())
 
 
 def of_abandoned(seconds_left: float) -> Status:

@@ -77,7 +77,7 @@ class Supervisor:
                 self._workers[index] = self._spawn()
 
     def _stop(self) -> None:
-        deadline = time.monotonic() + self._settings.shutdown_grace + 2
+        deadline = time.monotonic() + self._settings.shutdown_grace + 4
         for worker in self._workers:
             worker.process.terminate()
         for worker in self._workers:

@@ -15,15 +15,16 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NoReturn
 
-from . import Outcome
+from . import Outcome, flush_briefly
 
 BATCH_SECONDS = 0.02
-# If stderr stalls, calls wait here instead of losing lines or filling memory.
+# If nobody reads stderr, lines past this many are counted and dropped, and the service goes on.
 MAX_PENDING = 10_000
 
 _pending: deque[dict[str, Any]] = deque()
 _has_pending = threading.Event()
 _writing = threading.Lock()
+_dropped = 0
 
 
 def start() -> None:
@@ -57,11 +58,14 @@ def call(outcome: Outcome, trace_id: str, traceback: str) -> None:
     if traceback:
         line["traceback"] = traceback
     _add(line)
-    if len(_pending) > MAX_PENDING:
-        flush()
 
 
 def flush() -> None:
+    flush_briefly(_flush)
+
+
+def _flush() -> None:
+    global _dropped
     with _writing:
         batch = ""
         while _pending:
@@ -74,9 +78,16 @@ def flush() -> None:
                 batch = ""
             batch += line
         _write(batch)
+        if dropped := _dropped:
+            _dropped -= dropped
+            event("error", "log_dropped", lines=dropped)
 
 
 def _add(fields: dict[str, Any]) -> None:
+    global _dropped
+    if len(_pending) >= MAX_PENDING:
+        _dropped += 1
+        return
     _pending.append(fields)
     if not _has_pending.is_set():
         _has_pending.set()
@@ -94,7 +105,7 @@ def _write_batches() -> NoReturn:
         _has_pending.wait()
         time.sleep(BATCH_SECONDS)
         _has_pending.clear()
-        flush()
+        _flush()
 
 
 class _LibraryHandler(logging.Handler):

@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 
 from .. import __version__
 from ..errors import ConfigError
-from . import SERVICE, Outcome
+from . import SERVICE, Outcome, flush_briefly
 
 # OpenTelemetry's conventions count only these against a server.
 _SERVER_FAULTS = {"DEADLINE_EXCEEDED", "INTERNAL", "UNAVAILABLE"}
@@ -23,7 +23,8 @@ class Tracing:
         resource = Resource.create()
         if str(resource.attributes["service.name"]).startswith("unknown_service"):
             resource = resource.merge(Resource({"service.name": "artifactd"}))
-        self._provider = TracerProvider(resource=Resource({"service.version": __version__}).merge(resource))
+        resource = Resource({"service.version": __version__}).merge(resource)
+        self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
         for name in (os.environ.get("OTEL_TRACES_EXPORTER") or "otlp").split(","):
             self._provider.add_span_processor(BatchSpanProcessor(_exporter(name.strip())))
         self._tracer = self._provider.get_tracer("artifactd", __version__)
@@ -53,7 +54,7 @@ class Tracing:
         return trace.format_trace_id(span.get_span_context().trace_id)
 
     def close(self) -> None:
-        self._provider.shutdown()
+        flush_briefly(self._provider.shutdown)
 
 
 def _exporter(name: str) -> SpanExporter:
