@@ -1,4 +1,4 @@
-"""The limits that callers can meet. docs/api.md lists them."""
+"""The limits that callers can meet. docs/deploying.md lists them."""
 
 MIB = 1 << 20
 
