@@ -52,8 +52,11 @@ def _by_path(path: str, extra_dirs: list[str]) -> dict[str, Any]:
 
 @cloup.command()
 @cloup.argument("source", nargs=-1, metavar="PACK SLUG | JSON_PATH")
-@cloup.option("--markdown", is_flag=True, help="Print the pack's markdown in place of its brief.")
-@_extra_dirs
+@cloup.option_group(
+    "Options",
+    cloup.option("--markdown", is_flag=True, help="Print the pack's markdown in place of its brief."),
+    _extra_dirs,
+)
 @with_client
 def read(client: Client, source: Sequence[str], markdown: bool, extra_dirs: list[str]) -> None:
     """Show one pack.
@@ -77,19 +80,22 @@ def read(client: Client, source: Sequence[str], markdown: bool, extra_dirs: list
 @cloup.argument("pack", type=_PACK, metavar="PACK")
 @cloup.argument("slug")
 @cloup.argument("target")
-@cloup.option("--overwrite", is_flag=True, help="Replace TARGET if it exists.")
-@cloup.option(
-    "--skip-identical", is_flag=True, help="Succeed, printing nothing, if TARGET already is this export."
+@cloup.option_group(
+    "Options",
+    cloup.option("--overwrite", is_flag=True, help="Replace TARGET if it exists."),
+    cloup.option(
+        "--skip-identical", is_flag=True, help="Succeed, printing nothing, if TARGET already is this export."
+    ),
+    cloup.option(
+        "--allowed-root",
+        "allowed_roots",
+        metavar="DIR",
+        multiple=True,
+        callback=_absolute,
+        help="Write only under DIR. Repeatable. [default: TARGET's folder]",
+    ),
+    _extra_dirs,
 )
-@cloup.option(
-    "--allowed-root",
-    "allowed_roots",
-    metavar="DIR",
-    multiple=True,
-    callback=_absolute,
-    help="Write only under DIR. Repeatable. [default: TARGET's folder]",
-)
-@_extra_dirs
 @with_client
 def export(
     client: Client,
@@ -124,11 +130,18 @@ def export(
 
 @cloup.command()
 @cloup.argument("source", nargs=-1, metavar="FILE | URL | PACK SLUG")
-@cloup.option("--on-server", is_flag=True, help="FILE is on the server: send its path, not its content.")
-@cloup.option("--registry", metavar="URL", help="Take the argument as a name in this Paradoc registry.")
-@cloup.option("--section", "sections", type=click.Choice(list(_SECTIONS)), multiple=True, help="Repeatable.")
-@cloup.option("--max-items", type=click.IntRange(1, 500), default=100, help="The most entries in a section.")
-@_extra_dirs
+@cloup.option_group(
+    "Options",
+    cloup.option("--on-server", is_flag=True, help="FILE is on the server: send its path, not its content."),
+    cloup.option("--registry", metavar="URL", help="Take the argument as a name in this Paradoc registry."),
+    cloup.option(
+        "--section", "sections", type=click.Choice(list(_SECTIONS)), multiple=True, help="Repeatable."
+    ),
+    cloup.option(
+        "--max-items", type=click.IntRange(1, 500), default=100, help="The most entries in a section."
+    ),
+    _extra_dirs,
+)
 @with_client
 def inspect(
     client: Client,
@@ -191,7 +204,10 @@ def _local_json(path: str) -> str:
     cloup.option("--weak/--strong", default=None, help="Only thin briefs, or only the others."),
     cloup.option("--limit", type=click.IntRange(1), help="Stop after this many. [default: all]"),
 )
-@_extra_dirs
+@cloup.option_group(
+    "Options",
+    _extra_dirs,
+)
 @with_client
 def list_(
     client: Client,
@@ -230,7 +246,10 @@ def list_(
 @cloup.argument("pack", type=_PACK, metavar="PACK")
 @cloup.argument("before")
 @cloup.argument("after")
-@_extra_dirs
+@cloup.option_group(
+    "Options",
+    _extra_dirs,
+)
 @with_client
 def diff(client: Client, pack: str, before: str, after: str, extra_dirs: list[str]) -> None:
     """Compare two packs of one kind.

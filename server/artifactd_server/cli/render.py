@@ -1,13 +1,11 @@
 """Replies as lines for a person. All text from a file passes through `one_line` on its way out."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from click import style
 from google.protobuf.struct_pb2 import Value
 
-from artifactd.v1 import brief_pb2
 from artifactd.v1.common_pb2 import Pack
 from artifactd.v1.diff_pb2 import DiffArtifactsResponse
 from artifactd.v1.export_pb2 import ExportToPathResponse
@@ -17,19 +15,11 @@ from artifactd.v1.pack_pb2 import ArtifactMetadata
 from artifactd.v1.read_pb2 import ReadArtifactResponse
 
 from ..text import one_line
+from .layout import MAX_CELL, heading, inline, leading_key, lines, plain, shortened, table
 
 PACK_NAMES = {number: f"{name.removeprefix('PACK_').lower()}_pack" for name, number in Pack.items() if number}
 
 MAX_EVIDENCE = 20
-MAX_CELL = 100
-
-# A Struct has no order, so these say what to show first: each finding's leading text, then the like.
-_LEADING = [
-    "ref",
-    *(message.fields[0].name for message in brief_pb2.DESCRIPTOR.message_types_by_name.values()),
-    "title",
-    "label",
-]
 
 
 def brief(reply: ReadArtifactResponse) -> Iterator[str]:
@@ -40,20 +30,20 @@ def brief(reply: ReadArtifactResponse) -> Iterator[str]:
     for field, value in getattr(reply.artifact, PACK_NAMES[metadata.pack]).brief.ListFields():
         if field.name in ("weak", "corpus_used"):
             continue
-        yield from _heading(field.name.replace("_", " ").capitalize())
+        yield from heading(field.name.replace("_", " ").capitalize())
         if field.name == "evidence":
-            yield from _table([(entry.id, entry.kind, entry.ref) for entry in value[:MAX_EVIDENCE]], "  ")
+            yield from table([(entry.id, entry.kind, entry.ref) for entry in value[:MAX_EVIDENCE]], "  ")
             if len(value) > MAX_EVIDENCE:
                 yield f"  and {len(value) - MAX_EVIDENCE} more: see --json"
         elif field.is_repeated:
             for entry in value:
                 yield from _finding(entry)
         else:
-            yield from (f"  {line}" for line in _lines(value))
+            yield from (f"  {line}" for line in lines(value))
 
 
 def markdown(reply: ReadArtifactResponse) -> Iterator[str]:
-    return _lines(reply.markdown)
+    return lines(reply.markdown)
 
 
 def export(reply: ExportToPathResponse) -> Iterator[str]:
@@ -67,7 +57,7 @@ def listing(reply: ListArtifactsResponse) -> Iterator[str]:
         for one in reply.artifacts
     ]
     yield from (
-        _table(rows, header=("CREATED", "PACK", "SLUG", "WEAK", "TITLE")) if rows else ["No packs match."]
+        table(rows, header=("CREATED", "PACK", "SLUG", "WEAK", "TITLE")) if rows else ["No packs match."]
     )
     if reply.next_page_token:
         yield style(f"{len(rows)} of {reply.total_size}", dim=True)
@@ -79,24 +69,22 @@ def outline(reply: InspectArtifactResponse) -> Iterator[str]:
     kind = ArtifactKind.Name(reply.artifact_kind).removeprefix("ARTIFACT_KIND_").lower()
     yield style(one_line(reply.title or reply.name), bold=True)
     yield style(one_line("  ".join(filter(None, (kind, reply.name, reply.version)))), dim=True)
-    yield from _lines(reply.description)
+    yield from lines(reply.description)
     for described, entries in reply.sections.ListFields():
         if (name := described.name) in ("metadata", "totals"):
             continue
         total = reply.sections.totals[name]
-        yield from _heading(
+        yield from heading(
             f"{name.capitalize()} ({total if total == len(entries) else f'{len(entries)} of {total}'})"
         )
         if name == "fields":
-            yield from _table(list(_field_rows(entries)), "  ", header=("ID", "TYPE", "REQUIRED", "LABEL"))
+            yield from table(list(_field_rows(entries)), "  ", header=("ID", "TYPE", "REQUIRED", "LABEL"))
         elif name == "layers":
-            yield from _table(
-                [(layer.id, layer.kind, layer.mime_type, layer.path) for layer in entries], "  "
-            )
+            yield from table([(layer.id, layer.kind, layer.mime_type, layer.path) for layer in entries], "  ")
         else:
-            plain = [_plain(Value(struct_value=entry)) for entry in entries]
-            yield from _table(
-                [(_inline(entry.pop("id", "")), _shortened(_inline(entry))) for entry in plain], "  "
+            shown = [plain(Value(struct_value=entry)) for entry in entries]
+            yield from table(
+                [(inline(entry.pop("id", "")), shortened(inline(entry))) for entry in shown], "  "
             )
     if reply.truncated:
         yield from ("", style("Some of it was cut. --max-items goes up to 500.", fg="yellow"))
@@ -106,11 +94,11 @@ def diff(reply: DiffArtifactsResponse) -> Iterator[str]:
     yield style(f"--- {one_line(reply.before.slug)}  {_created(reply.before)}", fg="red")
     yield style(f"+++ {one_line(reply.after.slug)}  {_created(reply.after)}", fg="green")
     for section in reply.sections:
-        yield from _heading(one_line(section.name))
+        yield from heading(one_line(section.name))
         yield from (style(f"  - {_brief_value(value)}", fg="red") for value in section.removed)
         yield from (style(f"  + {_brief_value(value)}", fg="green") for value in section.added)
         for change in section.changed:
-            yield from _change(_plain(change.before), _plain(change.after))
+            yield from _change(plain(change.before), plain(change.after))
     if not reply.sections:
         yield "No differences."
 
@@ -119,24 +107,24 @@ def _change(before: Any, after: Any) -> Iterator[str]:
     if not (isinstance(before, dict) and isinstance(after, dict)):
         yield f"  {style('~', fg='yellow')} {_arrow(before, after)}"
         return
-    lead = _lead(after)
-    yield style(f"  ~ {one_line(_inline(after[lead])) if lead else ''}", fg="yellow")
+    lead = leading_key(after)
+    yield style(f"  ~ {one_line(inline(after[lead])) if lead else ''}", fg="yellow")
     for key in sorted(before.keys() | after.keys()):
         if before.get(key) != after.get(key):
             yield f"      {one_line(key)}: {_arrow(before.get(key), after.get(key))}"
 
 
 def _arrow(before: Any, after: Any) -> str:
-    old, new = one_line(_inline(before)), one_line(_inline(after))
+    old, new = one_line(inline(before)), one_line(inline(after))
     gap = " " if len(old) + len(new) < MAX_CELL else "\n      "
     return f"{style(old, fg='red')}{gap}-> {style(new, fg='green')}"
 
 
 def _brief_value(value: Value) -> str:
-    plain = _plain(value)
-    if isinstance(plain, dict) and "ref" in plain:  # Evidence: its excerpt would bury the rest.
-        plain = plain["ref"]
-    return one_line(_inline(plain))
+    shown = plain(value)
+    if isinstance(shown, dict) and "ref" in shown:  # Evidence: its excerpt would bury the rest.
+        shown = shown["ref"]
+    return one_line(inline(shown))
 
 
 def _finding(entry: Any) -> Iterator[str]:
@@ -155,43 +143,10 @@ def _finding(entry: Any) -> Iterator[str]:
 def _field_rows(fields: Mapping[str, Field], indent: str = "") -> Iterator[tuple[str, ...]]:
     for key, field in sorted(fields.items(), key=lambda item: item[1].position):
         required = (
-            f"if {_shortened(field.required_when, 40)}" if field.required_when else "yes" * field.required
+            f"if {shortened(field.required_when, 40)}" if field.required_when else "yes" * field.required
         )
-        yield indent + key, field.type, required, _shortened(field.label)
+        yield indent + key, field.type, required, shortened(field.label)
         yield from _field_rows(field.fields, indent + "  ")
-
-
-def _plain(value: Value) -> Any:
-    match value.WhichOneof("kind"):
-        case "struct_value":
-            return {key: _plain(member) for key, member in sorted(value.struct_value.fields.items())}
-        case "list_value":
-            return [_plain(member) for member in value.list_value.values]
-        case "number_value":
-            return int(value.number_value) if value.number_value.is_integer() else value.number_value
-        case "string_value":
-            return value.string_value
-        case "bool_value":
-            return value.bool_value
-    return None
-
-
-def _lead(entry: Mapping[str, Any]) -> str | None:
-    return next((key for key in _LEADING if key in entry), None)
-
-
-def _inline(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if not (isinstance(value, dict) and value):
-        return json.dumps(value, ensure_ascii=False)
-    lead = _lead(value)
-    rest = ", ".join(f"{key}: {_inline(member)}" for key, member in value.items() if key != lead)
-    return " ".join(filter(None, (lead and _inline(value[lead]), rest and f"({rest})")))
-
-
-def _shortened(text: str, length: int = MAX_CELL) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def _created(metadata: ArtifactMetadata) -> str:
@@ -200,20 +155,3 @@ def _created(metadata: ArtifactMetadata) -> str:
         if metadata.HasField("created_at")
         else "undated"
     )
-
-
-def _heading(text: str) -> tuple[str, str]:
-    return "", style(text, bold=True, fg="cyan")
-
-
-def _lines(text: str) -> Iterator[str]:
-    for line in text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else ():
-        yield "\t".join(map(one_line, line.split("\t")))
-
-
-def _table(rows: Sequence[Sequence[str]], indent: str = "", header: Sequence[str] = ()) -> Iterator[str]:
-    cells = [[one_line(cell) for cell in row] for row in ([header, *rows] if header else rows)]
-    widths = [min(max(map(len, column)), MAX_CELL) for column in zip(*cells, strict=True)]
-    for number, row in enumerate(cells):
-        line = indent + "  ".join(map(str.ljust, row, widths)).rstrip()
-        yield style(line, bold=True) if header and number == 0 else line

@@ -14,7 +14,7 @@ from artifactd.v1.brief_pb2 import Evidence
 from artifactd.v1.diff_pb2 import DiffArtifactsResponse
 
 from ..text import well_formed
-from .packs import object_at
+from .pointer import object_at
 from .values import ValueWriter
 
 # Clients stop decoding at 100 nested messages, and each level of a Value takes up to three.

@@ -11,8 +11,7 @@ from ..text import quoted
 from . import packs
 from .document import Document
 from .fitting import as_int32
-from .packs import list_at, object_at
-from .pointer import Where
+from .pointer import Where, list_at, object_at
 
 DEFINITION_KINDS = ("form", "document", "bundle", "checklist")
 LIST_SECTIONS = ("fields", "parties", "annexes", "items", "layers", "defs", "rules")

@@ -1,7 +1,6 @@
 """The three kinds of pack: recognizing one, summarizing it, and converting it whole."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from ..errors import Failure, Reason, invalid
 from ..text import quoted
 from .document import Document, Serialized
 from .fitting import Strays, as_int32, as_nanos, as_text, message_fit, timestamp_fields
-from .pointer import pointer
+from .pointer import list_at, object_at, pointer
 
 SCHEMA_VERSION = 1
 
@@ -50,18 +49,6 @@ def requested_kind(number: Pack.ValueType) -> Kind:
 def kind_of(value: Any) -> Kind | None:
     name = object_at(value).get("pack")
     return KINDS.get(name) if type(name) is str else None
-
-
-def object_at(value: Any, *keys: str) -> Mapping[str, Any]:
-    """The object under `keys`, or an empty one if the file has anything else there."""
-    for key in keys:
-        value = value.get(key) if type(value) is dict else None
-    return value if type(value) is dict else {}
-
-
-def list_at(parent: Mapping[str, Any], key: str) -> list[Any]:
-    value = parent.get(key)
-    return value if type(value) is list else []
 
 
 def markdown_path(json_path: str) -> str:

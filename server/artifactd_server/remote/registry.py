@@ -8,7 +8,7 @@ from yarl import URL
 from ..call import Call
 from ..errors import Failure, Reason
 from ..formats.document import Document
-from ..formats.packs import object_at
+from ..formats.pointer import object_at
 from ..text import quoted, well_formed
 from .fetcher import Session
 

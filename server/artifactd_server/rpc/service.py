@@ -126,7 +126,7 @@ class ArtifactService(grpc.GenericRpcHandler):
             if len(warnings) > limits.WARNINGS:
                 warnings = [*warnings[: limits.WARNINGS - 1], "There are more warnings than fit here."]
             envelope.warnings.extend(clip(one_line(warning), limits.WARNING_BYTES) for warning in warnings)
-        envelope.elapsed_ms = (time.perf_counter() - _arrived.get()) * 1000
+        envelope.elapsed_ms = int((time.perf_counter() - _arrived.get()) * 1e6) / 1000
         return frame.SerializeToString()
 
 

@@ -1,0 +1,72 @@
+"""Laying out text and free-form values for a terminal."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from click import style
+from google.protobuf.struct_pb2 import Value
+
+from artifactd.v1 import brief_pb2
+
+from ..text import one_line
+
+MAX_CELL = 100
+
+# A Struct has no order, so these say what to show first: each finding's leading text, then the like.
+_LEADING = [
+    "ref",
+    *(message.fields[0].name for message in brief_pb2.DESCRIPTOR.message_types_by_name.values()),
+    "title",
+    "label",
+]
+
+
+def plain(value: Value) -> Any:
+    match value.WhichOneof("kind"):
+        case "struct_value":
+            return {key: plain(member) for key, member in sorted(value.struct_value.fields.items())}
+        case "list_value":
+            return [plain(member) for member in value.list_value.values]
+        case "number_value":
+            return int(value.number_value) if value.number_value.is_integer() else value.number_value
+        case "string_value":
+            return value.string_value
+        case "bool_value":
+            return value.bool_value
+    return None
+
+
+def leading_key(entry: Mapping[str, Any]) -> str | None:
+    return next((key for key in _LEADING if key in entry), None)
+
+
+def inline(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if not (isinstance(value, dict) and value):
+        return json.dumps(value, ensure_ascii=False)
+    lead = leading_key(value)
+    rest = ", ".join(f"{key}: {inline(member)}" for key, member in value.items() if key != lead)
+    return " ".join(filter(None, (lead and inline(value[lead]), rest and f"({rest})")))
+
+
+def shortened(text: str, length: int = MAX_CELL) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def heading(text: str) -> tuple[str, str]:
+    return "", style(text, bold=True, fg="cyan")
+
+
+def lines(text: str) -> Iterator[str]:
+    for line in text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else ():
+        yield "\t".join(map(one_line, line.split("\t")))
+
+
+def table(rows: Sequence[Sequence[str]], indent: str = "", header: Sequence[str] = ()) -> Iterator[str]:
+    cells = [[one_line(cell) for cell in row] for row in ([header, *rows] if header else rows)]
+    widths = [min(max(map(len, column)), MAX_CELL) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        line = indent + "  ".join(map(str.ljust, row, widths)).rstrip()
+        yield style(line, bold=True) if header and number == 0 else line
