@@ -34,6 +34,13 @@ def test_an_export_is_the_header_and_the_markdown_byte_for_byte(server, site):
     assert target.stat().st_mode & 0o777 == 0o666 & ~umask and os.listdir(target.parent) == ["a.md"]
 
 
+def test_an_odd_time_and_a_newer_schema_are_not_passed_over(server, site):
+    reply = server.call("ExportToPath", **site.put(generated_at="3 Nov -->", schema_version=2), **site.to())
+    assert (
+        "  generated_at: 3 Nov --&gt;\n" in (site.out / "a.md").read_text() and reply["envelope"]["warnings"]
+    )
+
+
 def test_a_refusal_tells_a_retry_from_an_edit(server, site):
     export, target = {**site.put(), **site.to()}, site.out / "a.md"
     server.call("ExportToPath", **export)

@@ -136,6 +136,14 @@ def test_wide_values_are_cut_with_a_warning_that_says_where(server):
     assert "/fields/f/enum" in reply["envelope"]["warnings"][0]
 
 
+def test_many_small_values_are_whole_if_the_reply_fits(server):
+    fields = {f"f{n}": {"enum": [{"value": "v", "label": "l"}] * 250} for n in range(300)}
+    reply = server.begin(
+        "InspectArtifact", artifact_json=json.dumps({"kind": "form", "fields": fields}), max_items=500
+    ).result()
+    assert len(reply.sections.fields) == 300 and not reply.truncated
+
+
 def test_a_long_text_is_whole_if_the_reply_fits(server):
     reply = inspect(server, {"fields": {"f": {"label": "x" * 3_000_000}}})
     assert len(reply["sections"]["fields"]["f"]["label"]) == 3_000_000 and "truncated" not in reply

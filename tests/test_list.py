@@ -99,6 +99,7 @@ def test_trouble_is_a_warning_and_never_a_failure(server, site):
         (folder / "leaves.json").symlink_to(site.secret / "hidden.json"),
         (site.extra / "alias").symlink_to(folder),
     )
+    (folder / "dangles.json").symlink_to("absent")
     reply = server.call("ListArtifacts", extra_artifact_dirs=[site.extra, site.extra / "alias"])
     assert [one["json_path"] for one in reply["artifacts"]] == [
         f"{site.extra}/probe.json",
@@ -107,7 +108,14 @@ def test_trouble_is_a_warning_and_never_a_failure(server, site):
     warnings = "\n".join(reply["envelope"]["warnings"])
     assert all(
         name in warnings
-        for name in ("broken.json", "pipe.json", "leaves.json", "store/repo", "extra/probe.json")
+        for name in (
+            "broken.json",
+            "pipe.json",
+            "dangles.json",
+            "leaves.json",
+            "store/repo",
+            "extra/probe.json",
+        )
     )
     assert "hidden" not in warnings
     assert server.outcome("ListArtifacts", extra_artifact_dirs=[site.secret]) == DENIED
@@ -116,7 +124,9 @@ def test_trouble_is_a_warning_and_never_a_failure(server, site):
 def test_warnings_stop_at_a_hundred(server, site):
     for n in range(150):
         write(site.store / "repo", str(n), b"")
-    assert len(server.call("ListArtifacts")["envelope"]["warnings"]) == 100
+    site.put(), site.put(folder=site.store / "change")
+    warnings = server.call("ListArtifacts")["envelope"]["warnings"]
+    assert len(warnings) == 100 and "change/probe.json" in warnings[0]
 
 
 def test_an_edit_to_a_settled_file_shows_though_it_keeps_its_size_and_mtime(server, site):

@@ -91,6 +91,13 @@ def test_a_time_is_exact_or_set_aside(server, site, text, served):
     assert ("unrecognized" in reply["artifact"]) == (served is None)
 
 
+def test_a_number_too_large_for_a_double_stays_json(server, site):
+    path = write(site.store, "a", b'{"pack": "repo_pack", "x": [-1e400, "\\"Infinity"]}')
+    assert server.call("ReadArtifact", json_path=path)["artifact"]["unrecognized"] == {
+        "/x": '[-1e999, "\\"Infinity"]'
+    }
+
+
 def test_a_lone_surrogate_becomes_the_replacement_character(server, site):
     assert server.call("ReadArtifact", **site.put(title="cut \ud83d"))["metadata"]["title"] == "cut \ufffd"
 

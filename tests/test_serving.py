@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import signal
@@ -122,6 +123,39 @@ def test_the_grace_period_bounds_the_drain(start, origin):
     eventually(lambda: origin.paths)
     server.process.terminate()
     assert server.process.wait(8) == 0 and call.code() is not grpc.StatusCode.OK
+
+
+def test_idle_reflection_streams_hold_up_neither_health_nor_shutdown(start, origin):
+    def idle():
+        origin.release.wait(60)
+        yield from ()
+
+    server = start("--shutdown-grace", 600)
+    reflect = server.channel.stream_stream("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo")
+    streams = [reflect(itertools.chain([b""], idle())) for _ in range(20)]
+    assert all(next(stream) for stream in streams) and server.health() == "SERVING"
+    server.process.terminate()
+    assert server.process.wait(20) == 0
+
+
+def test_a_new_worker_gets_the_last_good_tokens(start, tmp_path):
+    (tokens := tmp_path / "tokens").write_text("a read old")
+    server = start("--workers", 2, "--token-file", tokens)
+    for content, event in (("a read new", "reloaded"), ("spoiled", "reload_failed")):
+        tokens.write_text(content)
+        eventually(lambda event=event: len(server.events(event)) >= 3)
+    for worker in children(server.process.pid):
+        os.kill(worker, signal.SIGKILL)
+    eventually(lambda: len(server.events("worker_died")) == 2)
+    client = Client(server.address)
+    grpc.channel_ready_future(client.channel).result(30)
+    client.metadata = [("authorization", "Bearer new")]
+    assert client.outcome("ListArtifacts") == "OK"
+
+
+def test_an_empty_variable_does_not_turn_tokens_off():
+    result = cli("serve", "--listen", "127.0.0.1:0", env={"ARTIFACTD_TOKEN_FILE": ""})
+    assert result.returncode != 0 and "ARTIFACTD_TOKEN_FILE" in result.stderr
 
 
 def test_a_dead_worker_is_replaced_and_none_outlives_the_parent(start):

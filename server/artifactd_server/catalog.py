@@ -3,7 +3,6 @@
 import os
 import struct
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -48,6 +47,7 @@ class _Scan(NamedTuple):
 
 class Catalog:
     def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
         self._reader = resolver.reader
         self._pack_folders = list(resolver.pack_folders.values())
         self._scans: LRUCache[str, _Scan] = LRUCache(CACHE_BYTES, getsizeof=lambda scan: scan.size)
@@ -68,7 +68,7 @@ class Catalog:
                     call.warnings.append(failure.cause)
         finally:
             self._turn.give_back()
-        entries = _without_second_routes(entries, call)
+        entries = self._without_second_routes(entries, call)
         entries.sort()
         return entries
 
@@ -108,6 +108,28 @@ class Catalog:
             self._scans[path] = _Scan(found, size)
         return list(found.values())
 
+    def _without_second_routes(self, entries: list[Entry], call: Call) -> list[Entry]:
+        """Keep one entry for a file that was reached twice, and warn of different files with one identity."""
+        if len({entry.slug for entry in entries}) == len(entries):
+            return entries
+        by_identity: dict[tuple[str, str], dict[bytes, Entry]] = {}
+        for entry in entries:
+            by_identity.setdefault((entry.pack, entry.slug), {}).setdefault(entry.stamp[_FILE_ID], entry)
+        kept: list[Entry] = []
+        warnings = []
+        for by_file in by_identity.values():
+            copies = list(by_file.values())
+            if len(copies) > 1:
+                distinct = self._resolver.distinct([copy.path for copy in copies])
+                copies = [copy for copy in copies if copy.path in distinct]
+                if len(distinct) > 1:
+                    warnings.append(ambiguous(copies[0].summary.kind, distinct).cause)
+            kept += copies
+        # Each kind of trouble gets half the room, so that many of one cannot hide the other.
+        half = limits.WARNINGS // 2
+        call.warnings[:] = [*warnings[:half], *call.warnings, *warnings[half:]]
+        return kept
+
 
 def _stamp_of(status: os.stat_result) -> bytes:
     return _stamp(status.st_dev, status.st_ino, status.st_size, status.st_mtime, status.st_ctime)
@@ -124,6 +146,8 @@ def _load(folder: Folder, name: str, call: Call) -> Entry | None:
         return None
     try:
         if (file := folder.read(name, call)) is None:
+            if folder.has_link(name):
+                call.warnings.append(f"{quoted(path)} is a link to nothing.")
             return None
         summary = packs.summarize(Document(file.content, path))
     except Failure as failure:
@@ -136,22 +160,3 @@ def _load(folder: Folder, name: str, call: Call) -> Entry | None:
     age = UNDATED if summary.created_nanos is None else -summary.created_nanos
     settled = file.status.st_ctime < began - SETTLE_SECONDS
     return Entry(age, summary.kind.name, slug, path, summary, _stamp_of(file.status), settled)
-
-
-def _without_second_routes(entries: list[Entry], call: Call) -> list[Entry]:
-    """Keep one entry for a file that was reached twice, and warn of different files with one identity."""
-    if len({entry.slug for entry in entries}) == len(entries):
-        return entries
-    first: dict[tuple[str, str], Entry] = {}
-    rivals: defaultdict[tuple[str, str], dict[bytes, Entry]] = defaultdict(dict)
-    for entry in entries:
-        identity = entry.pack, entry.slug
-        earlier = first.setdefault(identity, entry)
-        if earlier is not entry and earlier.stamp[_FILE_ID] != entry.stamp[_FILE_ID]:
-            rivals[identity].setdefault(entry.stamp[_FILE_ID], entry)
-    kept = list(first.values())
-    for identity, copies in rivals.items():
-        kept += copies.values()
-        all_paths = [copy.path for copy in (first[identity], *copies.values())]
-        call.warnings.append(ambiguous(first[identity].summary.kind, all_paths).cause)
-    return kept

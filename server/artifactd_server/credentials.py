@@ -6,6 +6,7 @@ import ssl
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Generic, NamedTuple, NoReturn, TypeVar
 
@@ -27,10 +28,7 @@ class Reloading(Generic[Value]):
         self._contents = self._read()
         self.value = parse(*self._contents)
 
-    def watch(self) -> None:
-        threading.Thread(target=self._watch, name="reload", daemon=True).start()
-
-    def _watch(self) -> NoReturn:
+    def watch(self) -> NoReturn:
         reported = ""
         while True:
             time.sleep(RELOAD_SECONDS)
@@ -96,35 +94,45 @@ class TlsFiles(NamedTuple):
     client_ca: bytes | None = None
 
 
-def load_tokens(settings: Settings) -> Reloading[Tokens] | None:
-    return Reloading({"--token-file": settings.token_file}, Tokens) if settings.token_file else None
+class Credentials:
+    """A supervisor watches these too, and hands the last good set to each worker that it starts."""
 
-
-def load_tls(settings: Settings) -> Reloading[TlsFiles] | None:
-    cert, key, client_ca = settings.tls_cert, settings.tls_key, settings.tls_client_ca
-    if not (cert or key or client_ca):
-        return None
-    if not (cert and key):
-        raise ConfigError("TLS needs both --tls-cert and --tls-key, and so does --tls-client-ca.")
-    files = {"--tls-cert": cert, "--tls-key": key} | ({"--tls-client-ca": client_ca} if client_ca else {})
-
-    def checked(*contents: bytes) -> TlsFiles:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        try:
-            context.load_cert_chain(cert, key, password="")
-            if client_ca:
-                context.load_verify_locations(client_ca)
-            # OpenSSL read the files for itself, so make sure that it saw what we did.
-            if contents == tuple(Path(path).read_bytes() for path in files.values()):
-                return TlsFiles(*contents)
-            problem = "they changed while being read"
-        except OSError as error:
-            problem = str(error)
-        raise ConfigError(
-            f"Cannot use {', '.join(files)}: {problem}. Give PEM files, the key unencrypted and matching."
+    def __init__(self, settings: Settings) -> None:
+        self.tokens = (
+            Reloading({"--token-file": settings.token_file}, Tokens) if settings.token_file else None
         )
+        self.tls = None
+        given = {
+            "--tls-cert": settings.tls_cert,
+            "--tls-key": settings.tls_key,
+            "--tls-client-ca": settings.tls_client_ca,
+        }
+        if files := {flag: path for flag, path in given.items() if path}:
+            if not (settings.tls_cert and settings.tls_key):
+                raise ConfigError("TLS needs both --tls-cert and --tls-key, and so does --tls-client-ca.")
+            self.tls = Reloading(files, partial(_checked_tls, files))
 
-    return Reloading(files, checked)
+    def watch(self) -> None:
+        for files in (self.tokens, self.tls):
+            if files:
+                threading.Thread(target=files.watch, name="reload", daemon=True).start()
+
+
+def _checked_tls(files: dict[str, str], *contents: bytes) -> TlsFiles:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        context.load_cert_chain(files["--tls-cert"], files["--tls-key"], password="")
+        if "--tls-client-ca" in files:
+            context.load_verify_locations(files["--tls-client-ca"])
+        # OpenSSL read the files for itself, so make sure that it saw what we did.
+        if contents == tuple(Path(path).read_bytes() for path in files.values()):
+            return TlsFiles(*contents)
+        problem = "they changed while being read"
+    except OSError as error:
+        problem = str(error)
+    raise ConfigError(
+        f"Cannot use {', '.join(files)}: {problem}. Give PEM files, the key unencrypted and matching."
+    )
 
 
 def _digest(token: str) -> bytes:

@@ -63,11 +63,18 @@ class Resolver:
             hint = "Find its slug with ListArtifacts, or add its folder to extra_artifact_dirs."
             raise Failure(Reason.ARTIFACT_NOT_FOUND, cause, hint)
         stored, *rivals = found.values()
-        if rivals:
-            raise ambiguous(kind, [one.path for one in found.values()])
+        if rivals and len(distinct := self.distinct([one.path for one in found.values()])) > 1:
+            raise ambiguous(kind, distinct)
         call.warnings += broken
         call.path = stored.path
         return stored
+
+    def distinct(self, json_paths: Sequence[str]) -> list[str]:
+        """The first of the paths that lead to each file."""
+        by_file: dict[str, str] = {}
+        for path in json_paths:
+            by_file.setdefault(self.reader.real_path(path), path)
+        return list(by_file.values())
 
     def by_path(self, json_path: str, extra_dirs: Sequence[str], call: Call) -> StoredPack:
         return _stored(self.document(json_path, extra_dirs, call))
@@ -95,7 +102,7 @@ class Resolver:
 def ambiguous(kind: packs.Kind, json_paths: Sequence[str]) -> Failure:
     named = ", ".join(map(quoted, json_paths))
     cause = f"{len(json_paths)} different files are the same {kind.name}: {named}."
-    hint = "Remove or rename all but one, leave out an extra dir, or name one by json_path."
+    hint = "Remove or rename all but one, or leave out the extra dir that holds it."
     return Failure(Reason.AMBIGUOUS_IDENTITY, cause, hint)
 
 

@@ -1,8 +1,10 @@
 """Another process swaps folders and files for links while the guard works."""
 
 import os
+import shutil
 import subprocess
 import sys
+import threading
 from collections import Counter
 from contextlib import contextmanager
 
@@ -95,6 +97,37 @@ def test_nothing_outside_is_read_or_revealed(site, swapped):
     answers = race_reads(site, swapped)
     print(f"\n{ROUNDS} rounds of reads while a {swapped} is swapped: {dict(answers)}")
     assert set(answers) == {"inside", "PATH_NOT_ALLOWED", "ARTIFACT_NOT_FOUND"}
+
+
+def test_updates_by_swap_or_rename_never_hide_or_double_a_pack(server, site):
+    """A ConfigMap update swaps `..data` and deletes the old tree. An alias reaches the same file twice."""
+    folder, stop = site.store / "incident", threading.Event()
+    ref = site.put(folder=folder / "0")
+    (folder / "..data").symlink_to("0"), (folder / "probe.json").symlink_to("..data/probe.json")
+    plain = site.put("plain")
+    (site.extra / "alias").symlink_to(folder)
+
+    def update():
+        for n in range(1, 20_000):
+            if stop.wait(0.001):
+                return
+            site.put(folder=folder / str(n)), (folder / "next").symlink_to(str(n))
+            (folder / "next").rename(folder / "..data"), shutil.rmtree(folder / str(n - 1))
+            site.put("plain", folder=site.extra), (site.extra / "plain.json").rename(folder / "plain.json")
+
+    (thread := threading.Thread(target=update)).start()
+    try:
+        for _ in range(500):
+            assert server.outcome("ReadArtifact", **ref) == "OK"
+            assert server.outcome("ReadArtifact", **plain, extra_artifact_dirs=[site.extra / "alias"]) == "OK"
+            assert (
+                server.call("ListArtifacts", query="plain", extra_artifact_dirs=[site.extra / "alias"])[
+                    "total_size"
+                ]
+                == 1
+            )
+    finally:
+        stop.set(), thread.join()
 
 
 def test_nothing_outside_is_written(site):

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import click
@@ -24,7 +24,16 @@ from .client import CallFailed, Client, with_client
 _PACKS = {name: number for number, name in render.PACK_NAMES.items()}
 _PACK = click.Choice(list(_PACKS))
 _SECTIONS = {name.removeprefix("SECTION_").lower(): number for name, number in Section.items() if number}
-_TIME: dict[str, Any] = {"metavar": "TIME", "type": datetime.fromisoformat}
+
+
+def _time(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        raise ValueError(
+            f"{text!r} is not a date or time like 2026-11-03 or 2026-11-03T09:15+01:00."
+        ) from None
 
 
 def _absolute(_context: click.Context, _parameter: click.Parameter, paths: Sequence[str]) -> list[str]:
@@ -199,8 +208,18 @@ def _local_json(path: str) -> str:
     cloup.option(
         "--query", "-q", default="", show_default=False, help="Text in the slug or title, in any case."
     ),
-    cloup.option("--after", **_TIME, help="Made at or after this ISO date or time (UTC unless it says)."),
-    cloup.option("--before", **_TIME, help="Made at or before this time. A date alone is its first instant."),
+    cloup.option(
+        "--after",
+        metavar="TIME",
+        type=_time,
+        help="Made at or after this ISO date or time (UTC unless it says).",
+    ),
+    cloup.option(
+        "--before",
+        metavar="TIME",
+        type=_time,
+        help="Made at or before this time. A date alone is its first instant.",
+    ),
     cloup.option("--weak/--strong", default=None, help="Only thin briefs, or only the others."),
     cloup.option("--limit", type=click.IntRange(1), help="Stop after this many. [default: all]"),
 )

@@ -89,6 +89,10 @@ def serve(
     def root(path: str, flag: str, optional: bool = False) -> Root:
         return Root("/" + os.path.abspath(os.path.expanduser(path)).lstrip("/"), flag, optional)
 
+    # click takes an empty variable for an unset one, and a slip in a template must not open the door.
+    for variable in ("ARTIFACTD_TOKEN_FILE", "ARTIFACTD_TLS_CERT", "ARTIFACTD_TLS_CLIENT_CA"):
+        if os.environ.get(variable) == "":
+            raise click.UsageError(f"{variable} is empty. Name a file, or unset it.")
     named = artifact_root or os.environ.get("INTERN_ARTIFACT_DIR")
     settings = Settings(
         artifact_root=root(named or DEFAULT_ROOT, "--artifact-root", optional=not named),

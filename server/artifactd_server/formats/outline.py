@@ -52,7 +52,7 @@ class Outline(NamedTuple):
     kind: ArtifactKind.ValueType
     metadata: Mapping[str, Any]
     sections: Mapping[str, list[Group]]
-    warnings: list[str]
+    warnings: tuple[str, ...]
 
 
 def outline(document: Document, stored: bool) -> Outline:
@@ -74,7 +74,7 @@ def _definition(definition: Mapping[str, Any]) -> Outline:
     sections = {name: [Group(definition.get(name), (None, name))] for name in LIST_SECTIONS}
     if definition["kind"] == "bundle":
         sections["items"].append(Group(definition.get("contents"), (None, "contents"), id_key="key"))
-    warnings = [] if definition.get("name") else ["The definition has no name."]
+    warnings = () if definition.get("name") else ("The definition has no name.",)
     return Outline(_artifact_kind(definition["kind"]), definition, sections, warnings)
 
 

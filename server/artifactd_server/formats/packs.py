@@ -1,6 +1,7 @@
 """The three kinds of pack: recognizing one, summarizing it, and converting it whole."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,6 +18,8 @@ from .fitting import Strays, as_int32, as_nanos, as_text, message_fit, timestamp
 from .pointer import list_at, object_at, pointer
 
 SCHEMA_VERSION = 1
+
+_STRING_OR_INFINITY = re.compile(r'("(?:[^"\\]++|\\.)*+")|Infinity')
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,7 @@ class Summary(NamedTuple):
     corpus: tuple[str | None, int | None] | None
     evidence_count: int
     finding_counts: tuple[int, ...]
+    created_text: str = ""  # The file's `generated_at`, where that is not a time that we can read.
 
     def metadata(self, json_path: str) -> ArtifactMetadata:
         fields: dict[str, Any] = {
@@ -99,22 +103,24 @@ def summarize(document: Document) -> Summary:
         )
     brief = object_at(pack, "brief")
     corpus = brief.get("corpus_used")
+    created = as_nanos(pack.get("generated_at"))
     return Summary(
         kind,
         as_text(pack.get("title")) or "",
-        as_nanos(pack.get("generated_at")),
+        created,
         brief.get("weak") is True,
         (as_text(corpus.get("name")), as_int32(corpus.get("chunks_used"))) if type(corpus) is dict else None,
         len(list_at(brief, "evidence")),
         tuple([len(list_at(brief, key)) for key in kind.findings]),
+        (created is None and as_text(pack.get("generated_at"))) or "",
     )
 
 
-def version_warnings(document: Document) -> list[str]:
+def version_warnings(document: Document) -> tuple[str, ...]:
     version = as_int32(document.value.get("schema_version")) or 0
     if version <= SCHEMA_VERSION:
-        return []
-    return [f"{quoted(document.origin)} has schema_version {version}, and was read as {SCHEMA_VERSION}."]
+        return ()
+    return (f"{quoted(document.origin)} has schema_version {version}, and was read as {SCHEMA_VERSION}.",)
 
 
 def convert(document: Document) -> Serialized:
@@ -128,8 +134,8 @@ def convert(document: Document) -> Serialized:
         key = pointer(where)
         while key in unrecognized:  # Keys that differ only in their lone surrogates.
             key += f"\ufffd{len(unrecognized)}"
-        unrecognized[key] = json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
-    warnings = version_warnings(document)
+        unrecognized[key] = _json_text(value)
+    warnings = list(version_warnings(document))
     if strays:
         artifact["unrecognized"] = unrecognized
         first = quoted(pointer(strays[0][0]))
@@ -138,3 +144,10 @@ def convert(document: Document) -> Serialized:
         )
     response = ReadArtifactResponse(metadata=summary.metadata(document.origin), artifact=artifact)
     return Serialized(response.SerializeToString(), tuple(warnings))
+
+
+def _json_text(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    if "Infinity" in text:  # Python's spelling of a number too large for a double is not JSON.
+        text = _STRING_OR_INFINITY.sub(lambda match: match[1] or "1e999", text)
+    return text.encode(errors="backslashreplace").decode()  # A lone surrogate stays an escape.

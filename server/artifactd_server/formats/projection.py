@@ -48,7 +48,9 @@ class View(NamedTuple):
 def project(document: Document, view: View) -> Serialized:
     sorted_out = outline(document, view.stored)
     with suppress(Full):
-        return _Projection(view, cut_to_fit=False).write(sorted_out)
+        whole = _Projection(view, cut_to_fit=False).write(sorted_out)
+        if len(whole.wire) <= limits.REPLY_BYTES:
+            return whole
     return _Projection(view, cut_to_fit=True).write(sorted_out)
 
 
@@ -56,8 +58,11 @@ class _Projection:
     def __init__(self, view: View, cut_to_fit: bool) -> None:
         self._view = view
         self._cut_to_fit = cut_to_fit
-        max_text = SHORT_TEXT if cut_to_fit else UNBOUNDED
-        self._out = ValueWriter(MAX_LEVEL, MAX_MEMBERS, max_text, room=limits.REPLY_BYTES)
+        # The writer can count four times the true size, so an uncut reply gets that room and is measured.
+        max_text, room = (
+            (SHORT_TEXT, limits.REPLY_BYTES) if cut_to_fit else (UNBOUNDED, 4 * limits.REPLY_BYTES)
+        )
+        self._out = ValueWriter(MAX_LEVEL, MAX_MEMBERS, max_text, room)
 
     def write(self, source: Outline) -> Serialized:
         response = InspectArtifactResponse(artifact_kind=source.kind)
@@ -72,7 +77,7 @@ class _Projection:
                 self._out.truncated |= total > self._view.max_items
                 self._section(name, getattr(response.sections, name), groups)
         response.truncated = self._out.truncated
-        warnings = dict.fromkeys(source.warnings + self._out.warnings)
+        warnings = dict.fromkeys([*source.warnings, *self._out.warnings])
         return Serialized(response.SerializeToString(), tuple(warnings))
 
     def _section(self, name: str, slots: Any, groups: list[Group]) -> None:

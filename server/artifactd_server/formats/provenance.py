@@ -12,13 +12,14 @@ _LAST_LINES = re.compile(rb"  exported_at:  \d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3
 
 
 def header(summary: Summary, json_path: str, exported_nanos: int) -> str:
+    created = _inert(summary.created_text) if summary.created_nanos is None else _iso(summary.created_nanos)
     return (
         "<!--\n"
         "Exported from ollama-intern artifact\n"
         f"  pack:         {summary.kind.name}\n"
         f"  slug:         {_inert(slug_of(json_path))}\n"
         f"  title:        {_inert(summary.title)}\n"
-        f"  generated_at: {'' if summary.created_nanos is None else _iso(summary.created_nanos)}\n"
+        f"  generated_at: {created}\n"
         f"  source_json:  {_inert(json_path)}\n"
         f"  exported_at:  {_iso(exported_nanos)}\n"
         "-->\n"

@@ -63,6 +63,13 @@ class Reader:
         """Whether `folder` is within the roots and has `name`. One system call when it has not."""
         return os.path.lexists(paths.join(folder, name)) and self.status(folder, PASS_THROUGH) is not None
 
+    def real_path(self, path: str) -> str:
+        """Tells two routes from two files, where a rewrite has changed the inode between two reads."""
+        try:
+            return self._roots.resolve(path).path
+        except (OSError, Failure):
+            return path
+
     def status(self, path: str, flags: int = READ) -> os.stat_result | None:
         """The status of what `path` leads to, or None if that is absent or out of reach."""
         try:
@@ -107,6 +114,12 @@ class Folder:
         except OSError:
             return None
         return status if stat.S_ISREG(status.st_mode) else self._reader.status(paths.join(self.path, name))
+
+    def has_link(self, name: str) -> bool:
+        try:
+            return stat.S_ISLNK(os.lstat(name, dir_fd=self._descriptor).st_mode)
+        except OSError:
+            return False
 
     def read(self, name: str, call: Call) -> File | None:
         path = paths.join(self.path, name)

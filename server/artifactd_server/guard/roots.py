@@ -12,7 +12,7 @@ from ..errors import Failure, Reason, invalid
 from ..text import quoted
 from .paths import join, within
 
-MAX_LINKS = 40
+MAX_STEPS = 80
 
 # Where there is O_PATH, passing through a folder needs no right to list it.
 PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY
@@ -68,20 +68,23 @@ class Roots:
 
     def open(self, path: str, flags: int) -> tuple[Place, int | None]:
         """Where `path` leads once links are resolved, and its descriptor unless nothing is there."""
-        place = self.locate(path)
-        for _ in range(MAX_LINKS):
+        place, missing = self.locate(path), None
+        for _ in range(MAX_STEPS):
             try:
                 return place, _descend(place, flags)
             except _Link as link:
                 place = self._follow(place, link.depth, path)
             except (FileNotFoundError, NotADirectoryError):
-                place.root.require()
-                return place, None
+                if place == missing:
+                    place.root.require()
+                    return place, None
+                # An update swaps a link and deletes the tree that we were in, so absence takes two walks.
+                place, missing = self.locate(path), place
         raise self.denied(path, "has a loop of links")
 
-    def resolve(self, folder: str) -> Place:
-        """Where `folder` is or would be, with no link left in the way."""
-        place, descriptor = self.open(folder, PASS_THROUGH)
+    def resolve(self, path: str) -> Place:
+        """Where `path` is or would be, with no link left in the way."""
+        place, descriptor = self.open(path, PASS_THROUGH)
         if descriptor is not None:
             close(descriptor)
         return Place(place.root.real(), place.names)

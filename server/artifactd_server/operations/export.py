@@ -3,7 +3,7 @@ import time
 from artifactd.v1.export_pb2 import ExportToPathRequest, ExportToPathResponse
 
 from ..call import Call
-from ..formats import provenance
+from ..formats import packs, provenance
 from ..guard.atomic import Content
 from ..guard.writing import Writer
 from ..resolver import Resolver
@@ -13,6 +13,7 @@ def export(resolver: Resolver, writer: Writer, request: ExportToPathRequest, cal
     target = writer.target(request.target_path, request.allowed_roots)
     stored = resolver.by_identity(request.pack, request.slug, request.extra_artifact_dirs, call)
     markdown = resolver.markdown(stored, call)
+    call.warnings += stored.document.derive(packs.version_warnings)
     now = time.time_ns() // 10**6 * 10**6
     header = provenance.header(stored.summary, stored.path, now).encode()
     content = Content(

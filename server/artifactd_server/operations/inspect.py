@@ -34,7 +34,7 @@ def inspect(resolver: Resolver, fetcher: Fetcher, request: InspectArtifactReques
         if failure.reason not in _LOAD_FAILURES:
             raise
         call.reason = failure.reason
-        retryable = failure.details.get("retryable", False)
+        retryable = failure.details.get("retryable", False) and not request.HasField("artifact_json")
         error = ToolError(
             code=failure.reason.name, message=str(failure), hint=failure.hint, retryable=retryable
         )

@@ -33,9 +33,8 @@ class ElasticPool(ThreadPoolExecutor):  # grpcio accepts no other type. Only `su
         for target in (self._supervise, *[self._run] * RUNNERS):
             _start(target)
 
-    @property
-    def backlog(self) -> int:
-        return self._jobs.qsize()
+    def has_room(self, backlog: int) -> bool:
+        return self._jobs.qsize() < backlog and len(self._stuck) < self._max_stuck
 
     @property
     def is_idle(self) -> bool:

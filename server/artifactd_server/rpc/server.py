@@ -8,7 +8,7 @@ import grpc
 from grpc_health.v1 import health, health_pb2_grpc
 
 from .. import limits
-from ..credentials import Reloading, TlsFiles, load_tls, load_tokens
+from ..credentials import Credentials, Reloading, TlsFiles
 from ..errors import ConfigError
 from ..operations.table import operations
 from ..settings import Settings
@@ -16,7 +16,7 @@ from ..telemetry import SERVICE
 from ..telemetry.recorder import Recorder
 from .health import Health
 from .pool import ElasticPool
-from .reflection import add_reflection
+from .reflection import Reflection
 from .service import ArtifactService
 
 # Time for watchers to hear NOT_SERVING, and for calls already on the wire to land.
@@ -24,20 +24,17 @@ LAME_DUCK_SECONDS = 0.25
 
 
 class Server:
-    def __init__(self, settings: Settings, addresses: Sequence[str]) -> None:
+    def __init__(self, settings: Settings, credentials: Credentials, addresses: Sequence[str]) -> None:
         self._grace = settings.shutdown_grace
-        tokens, tls, table = load_tokens(settings), load_tls(settings), operations(settings)
-        for credential in (tokens, tls):
-            if credential:
-                credential.watch()
+        tokens, tls, table = credentials.tokens, credentials.tls, operations(settings)
         self._recorder = Recorder(table, with_metrics=bool(settings.metrics_listen))
         self._service = ArtifactService(table, tokens, bool(settings.tls_client_ca), self._recorder)
         self.health = Health()
 
-        # The default pool is left to health and reflection, so no load on the service delays them.
+        # The default pool is left to health, so that no other load delays it.
         self._server = grpc.server(ElasticPool(limits.THREADS), [self._service], options=_options(settings))
         health_pb2_grpc.add_HealthServicer_to_server(self.health, self._server)
-        add_reflection(self._server, [SERVICE, health.SERVICE_NAME])
+        self._reflection = Reflection(self._server, [SERVICE, health.SERVICE_NAME])
         for address in addresses:
             try:
                 if tls:
@@ -60,6 +57,7 @@ class Server:
         left = max(began + self._grace - time.monotonic(), 0)
         stopped = self._server.stop(left)
         self.health.end_watches()
+        self._reflection.end_streams()
         stopped.wait(left + 1)
         self._recorder.close()
 

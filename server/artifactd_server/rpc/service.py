@@ -79,7 +79,7 @@ class ArtifactService(grpc.GenericRpcHandler):
             return None
         _arrived.set(time.perf_counter())
         admit, refuse = handlers
-        return admit if self.pool.backlog < limits.BACKLOG else refuse
+        return admit if self.pool.has_room(limits.BACKLOG) else refuse
 
     def _serve(self, method: _Method, admitted: bool, requests: Iterator[bytes], context: Any) -> bytes:
         metadata = dict(context.invocation_metadata())

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from .. import __version__
 from ..addresses import is_local
-from ..credentials import load_tls, load_tokens
+from ..credentials import Credentials
 from ..errors import ConfigError
 from ..guard.writing import check_export_roots
 from ..remote.origins import Origins
@@ -18,8 +18,10 @@ from .listener import claim
 
 
 def serve(settings: Settings) -> None:
+    credentials = Credentials(settings)
     _check(settings)
     log.start()
+    credentials.watch()
     with ExitStack() as stack:
         stack.callback(log.flush)
         addresses = stack.enter_context(claim(settings.listen, settings.workers))
@@ -31,7 +33,7 @@ def serve(settings: Settings) -> None:
 
             if settings.metrics_listen:
                 metrics_dir = stack.enter_context(TemporaryDirectory(prefix="artifactd-metrics-"))
-            supervisor = Supervisor(settings, addresses, metrics_dir)
+            supervisor = Supervisor(settings, credentials, addresses, metrics_dir)
 
         def is_ready() -> bool:
             return lifecycle.is_ready and (supervisor.is_serving if supervisor else started.is_set())
@@ -54,7 +56,7 @@ def serve(settings: Settings) -> None:
         else:
             from .worker import work
 
-            work(settings, addresses, lifecycle, on_started)
+            work(settings, credentials, addresses, lifecycle, on_started)
         log.event("info", "stopped")
 
 
@@ -62,8 +64,7 @@ def _check(settings: Settings) -> None:
     """Refuse bad flags before anything listens."""
     check_export_roots(settings.export_roots, settings.readable_roots)
     Origins(settings.allow_origins)
-    tokens, tls = load_tokens(settings), load_tls(settings)
-    is_protected = tls and (tokens or settings.tls_client_ca)
+    is_protected = settings.tls_cert and (settings.token_file or settings.tls_client_ca)
     if not (is_local(settings.listen, "--listen") or is_protected or settings.trust_network):
         raise ConfigError(
             f"--listen {settings.listen} is open to the network. Add --tls-cert and --tls-key with "

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from multiprocessing import Pipe
 
+from ..credentials import Credentials
 from ..errors import ConfigError
 from ..settings import Settings
 from ..telemetry import log
@@ -19,14 +20,14 @@ RESTART_SECONDS = 1
 
 
 class _Worker:
-    def __init__(self, settings: Settings, addresses: Sequence[str], environment: dict[str, str]) -> None:
+    def __init__(self, briefing: object, environment: dict[str, str]) -> None:
         self._link, theirs = Pipe()
         with theirs:
             # -P keeps the working directory off the import path.
             command = [sys.executable, "-P", "-m", f"{__package__}.worker", str(theirs.fileno())]
             self.process = subprocess.Popen(command, pass_fds=[theirs.fileno()], env=environment)
         with suppress(OSError):
-            self._link.send((settings, addresses))
+            self._link.send(briefing)
         self.born = time.monotonic()
         self.is_serving = False
         self.problem = ""
@@ -42,10 +43,12 @@ class _Worker:
 
 
 class Supervisor:
-    def __init__(self, settings: Settings, addresses: Sequence[str], metrics_dir: str | None) -> None:
+    def __init__(
+        self, settings: Settings, credentials: Credentials, addresses: Sequence[str], metrics_dir: str | None
+    ) -> None:
         self._settings = settings
         environment = {**os.environ, **({"PROMETHEUS_MULTIPROC_DIR": metrics_dir} if metrics_dir else {})}
-        self._spawn = partial(_Worker, settings, addresses, environment)
+        self._spawn = partial(_Worker, (settings, credentials, addresses), environment)
         self._workers: list[_Worker] = []
 
     @property

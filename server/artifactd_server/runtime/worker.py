@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from ..credentials import Credentials
 from ..errors import ConfigError
 from ..rpc.server import Server
 from ..settings import Settings
@@ -17,9 +18,13 @@ from .lifecycle import Lifecycle
 
 
 def work(
-    settings: Settings, addresses: Sequence[str], lifecycle: Lifecycle, on_started: Callable[[], None]
+    settings: Settings,
+    credentials: Credentials,
+    addresses: Sequence[str],
+    lifecycle: Lifecycle,
+    on_started: Callable[[], None],
 ) -> None:
-    server = Server(settings, addresses)
+    server = Server(settings, credentials, addresses)
     server.health.report(lifecycle.is_ready)
     # Parsed JSON has no cycles, yet by default a large document sets off hundreds of collections.
     gc.freeze()
@@ -34,7 +39,8 @@ def work(
 
 
 def _child(parent: Connection) -> None:
-    settings, addresses = parent.recv()
+    settings, credentials, addresses = parent.recv()
+    credentials.watch()
     lifecycle = Lifecycle(settings)
 
     def stop_with_parent() -> None:
@@ -50,7 +56,7 @@ def _child(parent: Connection) -> None:
             parent.send(None)
 
     try:
-        work(settings, addresses, lifecycle, on_started)
+        work(settings, credentials, addresses, lifecycle, on_started)
     except ConfigError as error:
         parent.send(str(error))
 

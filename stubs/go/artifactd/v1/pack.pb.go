@@ -40,7 +40,8 @@ type Artifact struct {
 	// Each key that the messages lack and each value of the wrong type, as JSON
 	// Pointer (RFC 6901) -> JSON text. Pointers index the file: a typed list
 	// closes up around an entry that was moved here. Once a file has 250,000
-	// such values, a list with more of them is moved here whole.
+	// such values, a list with more of them is moved here whole. A number with a
+	// fraction or an exponent is read as a double; `raw_json` has its digits.
 	Unrecognized  map[string]string `protobuf:"bytes,4,rep,name=unrecognized,proto3" json:"unrecognized,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

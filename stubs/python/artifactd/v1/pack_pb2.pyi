@@ -72,7 +72,8 @@ class Artifact(_message.Message):
         """Each key that the messages lack and each value of the wrong type, as JSON
         Pointer (RFC 6901) -> JSON text. Pointers index the file: a typed list
         closes up around an entry that was moved here. Once a file has 250,000
-        such values, a list with more of them is moved here whole.
+        such values, a list with more of them is moved here whole. A number with a
+        fraction or an exponent is read as a double; `raw_json` has its digits.
         """
 
     def __init__(

@@ -63,7 +63,8 @@ export type Artifact = Message<"artifactd.v1.Artifact"> & {
    * Each key that the messages lack and each value of the wrong type, as JSON
    * Pointer (RFC 6901) -> JSON text. Pointers index the file: a typed list
    * closes up around an entry that was moved here. Once a file has 250,000
-   * such values, a list with more of them is moved here whole.
+   * such values, a list with more of them is moved here whole. A number with a
+   * fraction or an exponent is read as a double; `raw_json` has its digits.
    *
    * @generated from field: map<string, string> unrecognized = 4;
    */
