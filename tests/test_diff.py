@@ -67,6 +67,10 @@ def test_what_the_messages_cannot_hold_is_compared_too(server, site):
     }
 
 
+def test_odd_keys_are_sections_like_any_other(server, site):
+    assert diff(server, site, {}, {"brief": {"\ud800": 1, "weak\0": False}}).keys() == {"\ufffd", "weak\0"}
+
+
 def test_a_deep_value_still_decodes(server, site):
     deep = json.loads('{"a":' * 95 + "1" + "}" * 95)
     assert "[nested value omitted]" in str(diff(server, site, {}, {"brief": {"deep": deep}})["deep"])

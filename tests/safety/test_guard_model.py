@@ -34,7 +34,7 @@ def plant(top, folders, links):
             if name
             else (top / folder / "p.json", top / target / "p.json")
         )
-        if os.path.realpath(link.parent) == str(link.parent) and not os.path.isdir(link):
+        if not any(map(os.path.islink, link.parents)) and not os.path.isdir(link):
             link.parent.mkdir(parents=True, exist_ok=True)
             link.unlink(missing_ok=True)
             link.symlink_to(target if absolute else os.path.relpath(target, link.parent))

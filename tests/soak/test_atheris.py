@@ -40,6 +40,7 @@ def test_coverage_guided_fuzzing_finds_no_crash_and_no_loss(tmp_path):
         corpus,
         "-dict=tokens",
         "-seed=1",
+        "-rss_limit_mb=4096",
         "-max_total_time=120",
     ]
     result = subprocess.run(

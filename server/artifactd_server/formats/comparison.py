@@ -56,7 +56,8 @@ def _sections(pack: Descriptor, before: Mapping[str, Any], after: Mapping[str, A
     yield _Section("title", pack.fields_by_name["title"], before.get("title"), after.get("title"))
     for parent, prefix in _PARENTS.items():
         known = pack.fields_by_name.get(parent)
-        fields = known.message_type.fields_by_name if known and known.message_type else {}
+        # A plain dict: the descriptor's own mapping fails on a lone surrogate, and stops at a NUL.
+        fields = dict(known.message_type.fields_by_name) if known and known.message_type else {}
         old, new = object_at(before, parent), object_at(after, parent)
         for key in dict.fromkeys([*fields, *old, *new]):
             yield _Section(prefix + key, fields.get(key), old.get(key), new.get(key))
