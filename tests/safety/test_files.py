@@ -30,6 +30,7 @@ KEYS = [
     "contents",
     "",
     "a/~",
+    "\ud800",
 ]
 TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("\ud800\udc00\0"), max_size=5)
 NUMBERS = st.floats() | st.integers() | st.sampled_from([2**31, 2**53 + 1, 10**400, 1.0])
