@@ -5,7 +5,8 @@ import json
 import sys
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple, TypeVar, cast
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
@@ -26,12 +27,14 @@ class Serialized(NamedTuple):
 
 
 class _Results(NamedTuple):
+    content: bytes
     size: int
     by_recipe: dict[Hashable, Any]
 
 
-# The key holds the bytes themselves, so an entry cannot be stale whatever the file system claims.
-_cache: LRUCache[tuple[str, bytes], _Results] = LRUCache(CACHE_BYTES, getsizeof=lambda results: results.size)
+# An entry counts only if its bytes are the same, so it cannot be stale whatever the file system claims.
+# The key is the origin and the length, because comparing bytes is far quicker than hashing them.
+_cache: LRUCache[tuple[str, int], _Results] = LRUCache(CACHE_BYTES, getsizeof=attrgetter("size"))
 _cache_lock = threading.Lock()
 _UNPARSED = object()
 
@@ -53,24 +56,28 @@ class Document:
 
     def derive(self, build: Callable[..., Result], *arguments: Hashable) -> Result:
         """`build(self, *arguments)`, reused for as long as the bytes are the same."""
-        key, recipe = (self.origin, self.content), (build, arguments)
+        key, recipe = (self.origin, len(self.content)), (build, arguments)
         if self._results is None:
             with _cache_lock:
-                self._results = _cache.get(key) or _Results(_weigh(key), {})
-        size, by_recipe = self._results
+                self._results = _cache.get(key)
+            if self._results is None or self._results.content != self.content:
+                self._results = _Results(self.content, len(self.content) + len(self.origin), {})
+        content, size, by_recipe = self._results
         if recipe in by_recipe:
-            return cast(Result, by_recipe[recipe])
+            known: Result = by_recipe[recipe]
+            return known
         result = build(self, *arguments)
-        self._results = _Results(size + _weigh(result), {**by_recipe, recipe: result})
+        self._results = _Results(content, size + _weigh(result), {**by_recipe, recipe: result})
         if self._results.size <= CACHE_BYTES:
             with _cache_lock:
-                _cache.pop(key, None)  # Else the cache would keep the old key's copy of the bytes too.
                 _cache[key] = self._results
         return result
 
 
-def _weigh(members: tuple[Any, ...]) -> int:
-    return 300 + sum(_weigh(member) if type(member) is tuple else sys.getsizeof(member) for member in members)
+def _weigh(result: tuple[Any, ...]) -> int:
+    """About how many bytes a result and its place in the cache take. Its tuples hold no others."""
+    inner = [member for part in result if type(part) is tuple for member in part]
+    return 800 + sum(map(sys.getsizeof, (*result, *inner)))
 
 
 def _parse(content: bytes, origin: str) -> Any:

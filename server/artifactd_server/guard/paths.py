@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 
 from .. import limits
 from ..errors import Failure, invalid
@@ -11,6 +12,7 @@ NAME_BYTES = 255
 PATH_BYTES = 4095
 
 
+@lru_cache(1024)
 def clean(path: str, field: str, suffix: str = "") -> str:
     """Return `path` without `.` names or spare slashes, or refuse it in the name of request `field`."""
     if not path.startswith("/"):

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from . import Outcome, flush_briefly
 
-BATCH_SECONDS = 0.02
+BATCH_SECONDS = 0.05
 # If nobody reads stderr, lines past this many are counted and dropped, and the service goes on.
 MAX_PENDING = 10_000
 
