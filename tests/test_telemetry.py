@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -48,6 +49,14 @@ def test_metrics_sum_over_workers_and_count_tool_errors(start, workers):
     assert value("grpc_server_handled_total", "ReadArtifact", "INVALID_ARGUMENT") == 1
     assert value("grpc_server_handling_seconds_count", "InspectArtifact") == 12
     assert value("artifactd_failures_total", "InspectArtifact", "MALFORMED_ARTIFACT") == 12
+
+
+def test_a_bug_is_internal_and_only_the_log_has_its_traceback(start):
+    bug = "from artifactd_server.operations import table; table.read = lambda *_: 1 / 0"
+    server = start(command=[sys.executable, "-c", f"{bug}; import artifactd_server.__main__"])
+    assert server.outcome("ReadArtifact") == "INTERNAL/INTERNAL" and "division" not in server.message
+    [line] = eventually(lambda: server.events("call"))
+    assert line["run_id"] == server.info["run_id"] and "ZeroDivisionError" in line["traceback"]
 
 
 def test_a_log_that_nobody_reads_stops_neither_calls_nor_shutdown(site):
