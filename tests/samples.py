@@ -8,7 +8,6 @@ from harness import EXAMPLES
 
 STORE = EXAMPLES / "store"
 FORM = EXAMPLES / "definitions/equipment-loan.json"
-FIRST_LOOK, SECOND_LOOK = "2026-11-03-0850-worker-restarts", "2026-11-03-0915-worker-restarts"
 
 
 def pack(kind="incident", brief=(), **changes):
