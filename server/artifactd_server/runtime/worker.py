@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -15,6 +16,9 @@ from ..rpc.server import Server
 from ..settings import Settings
 from ..telemetry import log
 from .lifecycle import Lifecycle
+
+# With collections made rare below, the cycles that calls leave behind would pile up for many minutes.
+COLLECT_SECONDS = 10
 
 
 def work(
@@ -33,8 +37,12 @@ def work(
     sys.setswitchinterval(0.001)
     server.start()
     on_started()
+    collected = time.monotonic()
     while lifecycle.keep_going():
         server.health.report(lifecycle.is_ready)
+        if time.monotonic() > collected + COLLECT_SECONDS:
+            gc.collect()
+            collected = time.monotonic()
     server.drain()
 
 
