@@ -1,22 +1,26 @@
 """The operations without the service around them, for tests that need very many calls or must patch `os`."""
 
+import time
+
 import pytest
 
 from artifactd_server.call import Call
 from artifactd_server.errors import Failure, Unsettled
 from artifactd_server.guard.roots import Root
+from artifactd_server.limits import WRITER_PAUSE_SECONDS
 from artifactd_server.operations.wiring import Operations
 from artifactd_server.settings import Grants
 from harness import request
 
 
 class InlineCall(Call):
-    """Runs each step on the spot, so that an operation never waits."""
+    """Runs each step on the spot, so that an operation never yields."""
 
     async def run(self, kind, roots, step):
         try:
             return step()
-        except Unsettled:  # As the first read of fresh markdown always is.
+        except Unsettled:
+            time.sleep(WRITER_PAUSE_SECONDS)
             return step()
 
     hold = drop_documents = buffer = check = lambda *_: None

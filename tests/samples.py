@@ -1,6 +1,7 @@
 """Packs to test with, made from the ones in examples/."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,7 @@ def pack_of_size(size):
 def write(folder, slug, content, markdown=b"# Brief\n"):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{slug}.md").write_bytes(markdown)
+    os.utime(folder / f"{slug}.md", (0, 0))  # Or each export would wait to see that it is finished.
     (folder / f"{slug}.json").write_bytes(
         content if isinstance(content, bytes) else json.dumps(content).encode()
     )

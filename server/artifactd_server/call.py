@@ -4,7 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from enum import Enum, auto
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from .guard.roots import Root
 
@@ -21,6 +21,12 @@ class Work(Enum):
     WATCH = auto()
 
 
+class FreshRead(NamedTuple):
+    size: int
+    digest: bytes
+    at: float  # On the monotonic clock.
+
+
 class Call(ABC):
     def __init__(self) -> None:
         self.arrived = time.monotonic()
@@ -30,8 +36,8 @@ class Call(ABC):
         self.reason = ""
         self.is_on_loop = False
         self.watched_roots: Collection[Root] = ()
-        # What the last try read of a file that had only just been written.
-        self.fresh_digest = b""
+        # The most that any try has read of a file that had only just been written.
+        self.longest_read: FreshRead | None = None
 
     @abstractmethod
     async def run(self, kind: Work, roots: Collection[Root], step: Callable[[], Result]) -> Result:

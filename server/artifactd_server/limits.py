@@ -22,6 +22,9 @@ DEFAULT_PAGE = 50
 MAX_PAGE = 500
 QUERY_WORDS = 32
 
+# A file that has been still for this long is finished. A container's CPU limit pauses a writer for half that.
+WRITER_PAUSE_SECONDS = 0.2
+
 FETCH_SECONDS = 10
 REDIRECTS = 3
 FETCHES = 64

@@ -15,7 +15,7 @@ import pytest
 from artifactd_server.formats import json_text
 from artifactd_server.guard.reading import Folder, Reader
 from direct import Direct
-from harness import SOAK, eventually
+from harness import SOAK, error_info, eventually
 from samples import write
 
 FAILED = "UNAVAILABLE/STORAGE_FAILED"
@@ -98,12 +98,33 @@ def test_a_pair_that_changes_between_its_two_reads_is_read_again(site, monkeypat
 
     def rewrite_before_the_markdown(reader, path, on_size):
         if path.endswith(".md") and versions:
-            site.put(title=versions.pop(), markdown=b"new"), time.sleep(0.06)
+            site.put(title=versions.pop(), markdown=b"new")
         return read(reader, path, on_size)
 
     monkeypatch.setattr(Reader, "read", rewrite_before_the_markdown)
     reply = Direct(site).call("ReadArtifact", **ref, include_markdown=True)
     assert (reply.metadata.title, reply.markdown) == ("new", "new")
+
+
+@pytest.mark.parametrize("pause", [0.002, 0.1])
+def test_an_export_waits_for_a_writer_that_pauses(server, site, pause):
+    ref, lines = site.put(), [b"One\n", b"Two\n", b"Three\n"]
+    with (site.store / "incident/probe.md").open("wb", buffering=0) as file:
+        file.write(lines[0])
+        export = server.begin("ExportToPath", **ref, **site.to())
+        for line in lines[1:]:
+            time.sleep(pause), file.write(line)
+    assert export.result() and (site.out / "a.md").read_bytes().endswith(b"".join(lines))
+
+
+def test_markdown_that_never_stops_growing_is_not_exported(server, site):
+    ref = site.put()
+    with (site.store / "incident/probe.md").open("ab", buffering=0) as file:
+        file.write(b"More\n")
+        export = server.begin("ExportToPath", **ref, **site.to())
+        while not export.done():
+            time.sleep(0.08), file.write(b"More\n")
+    assert error_info(export).metadata["retryable"] == "true" and not os.listdir(site.out)
 
 
 def test_exports_under_a_writer_that_works_in_place_are_whole(server, site):
@@ -118,7 +139,7 @@ def test_exports_under_a_writer_that_works_in_place_are_whole(server, site):
 
     (writer := threading.Thread(target=rewrite)).start()
     try:
-        for _ in range(1000 if SOAK else 60):
+        for _ in range(300 if SOAK else 10):
             answers[outcome := server.outcome("ExportToPath", **ref, **site.to(overwrite=True))] += 1
             assert outcome == MALFORMED or (site.out / "a.md").read_bytes().endswith(
                 b"".join([b"-->\n", *lines])

@@ -34,8 +34,8 @@ class File(NamedTuple):
 
 
 def is_fresh(status: Status) -> bool:
-    """Whether a file changed so lately that its writer may be between two writes."""
-    return abs(time.time_ns() - status.st_ctime_ns) < 50_000_000
+    """Whether a file was written so lately that its writer may be between two writes."""
+    return abs(time.time() - status.st_mtime) < limits.WRITER_PAUSE_SECONDS
 
 
 class Reader:

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 from ..call import Call, Result, Work
 from ..errors import Failure, Unsettled, overloaded
 from ..guard.roots import LinkMet, Root
-from ..limits import MIB, REQUEST_BYTES, SMALL_BYTES
+from ..limits import MIB, REQUEST_BYTES, SMALL_BYTES, WRITER_PAUSE_SECONDS
 from ..store.monitor import HUNG_SECONDS
 from .quota import Claim, Quota
 
@@ -31,7 +31,9 @@ NETWORK_COST = 2
 # A request that has not come by then no longer keeps its room from others.
 PATIENCE_SECONDS = 1
 LANE_THREADS = 16
-RETRY_SECONDS = (0.01, 0.02, 0.04, 0.08)
+# For a file that is being written.
+RETRIES = 10
+RETRY_SECONDS = WRITER_PAUSE_SECONDS / 4
 
 _is_local = attrgetter("is_local")
 
@@ -122,7 +124,7 @@ class AdmittedCall(Call):
             raise overloaded("large replies waiting to be sent") from None
 
     async def run(self, kind: Work, roots: Collection[Root], step: Callable[[], Result]) -> Result:
-        self._roots, pauses = roots, iter(RETRY_SECONDS)
+        self._roots, retries = roots, 0
         while True:
             try:
                 # A hop to a thread costs more than a small read, and a local disk does not hang.
@@ -135,9 +137,9 @@ class AdmittedCall(Call):
                         pass
                 return await self._in_lane(self._admission.lane(kind, roots), step)
             except Unsettled:
-                if not (pause := next(pauses, 0)):
+                if (retries := retries + 1) > RETRIES:
                     raise
-            await asyncio.sleep(pause)
+            await asyncio.sleep(RETRY_SECONDS)
 
     def hold(self, size: int) -> None:
         self._held_bytes += size
