@@ -14,7 +14,7 @@ import grpc
 import psutil
 import pytest
 
-from harness import ARTIFACTD, MIB, SERVICE, Client, error_info, eventually, free_address, request
+from harness import ARTIFACTD, MIB, SERVICE, SOAK, Client, error_info, eventually, free_address, request
 from samples import FORM
 
 PROBES = ("--metrics-listen", "127.0.0.1:0")
@@ -180,6 +180,8 @@ def test_workers_that_freeze_before_all_have_started_are_noticed(site):
             eventually(lambda: liveness() == 200)
             late.suspend()
             eventually(lambda: liveness() == 503)
+            if SOAK:
+                eventually(lambda: len({*children()} - {early, late}) == 2 and liveness() == 200, 60)
         finally:
             for child in children():
                 child.kill()

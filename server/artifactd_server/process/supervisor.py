@@ -20,6 +20,7 @@ from . import SILENT_SECONDS, TICK_SECONDS, Report
 
 # The least time between starts, so that a worker that cannot start does not spin.
 RESTART_SECONDS = 1
+# Until all have started, the server is not announced, so they are asked more often.
 START_TICK_SECONDS = 0.01
 # A frozen worker still gets its share of new connections, so it is replaced.
 FROZEN_SECONDS = 3 * SILENT_SECONDS
@@ -84,43 +85,36 @@ class Supervisor:
             signal.signal(number, self._stop)
         try:
             self._children = [_Child(self._briefing) for _ in range(self._settings.workers)]
-            while not self._is_stopping and not self._have_all_started():
-                time.sleep(START_TICK_SECONDS)
-            if not self._is_stopping:
-                on_started()
+            is_starting = True
             while not self._is_stopping:
+                tick = START_TICK_SECONDS if is_starting else TICK_SECONDS
                 with self._lock:
-                    self._children = list(map(self._kept_or_replaced, self._children))
-                time.sleep(TICK_SECONDS)
+                    self._children = [self._tended(child, tick, is_starting) for child in self._children]
+                if is_starting and all(child.report and not child.report.problem for child in self._children):
+                    is_starting = False
+                    on_started()
+                time.sleep(tick)
         finally:
             self._end_children()
 
     def _stop(self, *_: object) -> None:
         self._is_stopping = True
 
-    def _have_all_started(self) -> bool:
-        with self._lock:
-            has_died = any(child.process.poll() is not None for child in self._children)
-            for child in self._children:
-                child.silent_seconds += START_TICK_SECONDS  # One can freeze while another is still starting.
-                child.poll()
-        reports = [child.report for child in self._children if child.report]
-        if problems := [report.problem for report in reports if report.problem]:
-            raise ConfigError(problems[0])
-        if has_died and not self._is_stopping:
-            raise ConfigError("A worker died at start-up. Its output is above.")
-        return len(reports) == len(self._children)
-
-    def _kept_or_replaced(self, child: _Child) -> _Child:
-        child.silent_seconds += TICK_SECONDS
+    def _tended(self, child: _Child, seconds: float, is_starting: bool) -> _Child:
+        """The child, `seconds` after it was last tended, or else a new one in its place."""
+        process = child.process
+        has_died = process.poll() is not None  # First, so that its last report is not missed.
+        child.silent_seconds += seconds
         child.poll()
-        process, report = child.process, child.report or Report(False, {})
-        if is_frozen := child.silent_seconds > FROZEN_SECONDS:
+        report = child.report or Report(False, {})
+        if is_starting and (report.problem or has_died) and not self._is_stopping:
+            raise ConfigError(report.problem or "A worker died at start-up. Its output is above.")
+        if child.silent_seconds > FROZEN_SECONDS:
             process.kill()
-        if (process.poll() is None and not is_frozen) or time.monotonic() < child.born + RESTART_SECONDS:
+            report = report._replace(problem="It stopped answering.")
+        elif not has_died or time.monotonic() < child.born + RESTART_SECONDS:
             return child
-        problem = "It stopped answering." if is_frozen else report.problem
-        log.event("error", "worker_died", pid=process.pid, status=process.returncode, message=problem)
+        log.event("error", "worker_died", pid=process.pid, status=process.returncode, message=report.problem)
         self._counts_of_the_dead.update(report.counts | {OPEN_WATCHES: 0})
         return _Child(self._briefing)
 
