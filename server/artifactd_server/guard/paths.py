@@ -59,6 +59,11 @@ def join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder != "/" else f"/{name}"
 
 
+def split(path: str) -> tuple[str, str]:
+    folder, _, name = path.rpartition("/")
+    return folder or "/", name
+
+
 def _size(text: str) -> int:
     return len(text) if text.isascii() else len(os.fsencode(text))
 

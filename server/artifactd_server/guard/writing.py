@@ -60,7 +60,7 @@ class Writer:
         allowed = paths.clean_all(allowed_roots, "allowed_roots")
         if not allowed:
             raise invalid("allowed_roots is empty.", "List the folders that this export may write under.")
-        parent = os.path.dirname(path)
+        parent = paths.split(path)[0]
         root = self._roots.locate(parent).root
         if not any(paths.within(parent, folder) for folder in allowed):
             raise _outside_allowed(path)
@@ -68,7 +68,7 @@ class Writer:
 
     def target(self, destination: Destination) -> Target:
         path, allowed, _ = destination
-        parent, name = os.path.split(path)
+        parent, name = paths.split(path)
         try:
             folder = self._roots.resolve(parent)
             real = folder.path

@@ -61,10 +61,14 @@ def write_export(
         while True:  # Again if someone else wrote there meanwhile.
             old, existing = slot.status(), None
             if old and request.overwrite_unedited:
-                existing = _unedited(slot, old, pack, on_size)
-                if _is_current(existing, content):
+                existing = _read_existing(slot, old, on_size)
+                text = with_lf(existing)
+                is_intact = export_header.matches_digest(text)
+                if not (_is_plain_export(text, pack) if is_intact is None else is_intact):
+                    raise _edited(slot)
+                if is_intact and _gist(text) == _gist(with_lf(content)):
                     slot.sync()  # The write that this repeats may have died before that step.
-                    exported = export_header.exported_nanos(with_lf(existing)) or now
+                    exported = export_header.exported_nanos(text) or now
                     return _response(pack, target, request, exported, unchanged=True)
             elif old and not request.overwrite:
                 raise _exists(slot, content)
@@ -72,34 +76,33 @@ def write_export(
                 return _response(pack, target, request, now, len(content), overwrote=old is not None)
 
 
-def _unedited(slot: Slot, old: Status, pack: Exportable, on_size: OnSize) -> bytes:
-    """The file, if it is an export that nobody has edited."""
+def _read_existing(slot: Slot, old: Status, on_size: OnSize) -> bytes:
     if old.st_size <= _LARGEST:
         on_size(old.st_size)
-        if (existing := slot.read(old.st_size)) and _is_unedited(with_lf(existing), pack):
+        if existing := slot.read(old.st_size):
             return existing
-    raise Failure(
+    raise _edited(slot)
+
+
+def _is_plain_export(text: bytes, pack: Exportable) -> bool:
+    """With no digest, all that can be known untouched is a plain export of this very pack."""
+    plain = (export_header.render(pack.source, pack.markdown, style, 0) for style in HeaderStyle.values())
+    return _gist(text) in (_gist(with_lf(one)) for one in plain)
+
+
+def _gist(text: bytes) -> bytes:
+    """What two exports of one pack share, whenever and from wherever they were made."""
+    return without(text, EXPORTED_AT, SOURCE_JSON, SHA256)
+
+
+def _edited(slot: Slot) -> Failure:
+    return Failure(
         Reason.TARGET_EXISTS,
         f"{quoted(slot.path)} has been edited, or is not known to be an untouched export.",
         "Keep it, or move it aside and export again. overwrite would erase what is in it.",
         edited=True,
         same_content=False,
     )
-
-
-def _is_unedited(existing: bytes, pack: Exportable) -> bool:
-    if (is_intact := export_header.matches_digest(existing)) is not None:
-        return is_intact
-    # With no digest, all that can be known untouched is a plain export of this very pack.
-    plain = (export_header.render(pack.source, pack.markdown, style, 0) for style in HeaderStyle.values())
-    return without(existing, EXPORTED_AT, SOURCE_JSON) in (
-        without(with_lf(one), EXPORTED_AT, SOURCE_JSON) for one in plain
-    )
-
-
-def _is_current(existing: bytes, content: bytes) -> bool:
-    old, new = (without(with_lf(one), EXPORTED_AT, SOURCE_JSON, SHA256) for one in (existing, content))
-    return old == new and export_header.matches_digest(with_lf(existing)) is True
 
 
 def _exists(slot: Slot, content: bytes) -> Failure:
@@ -129,11 +132,9 @@ def _response(
     )
     response.exported_at.FromNanoseconds(exported_nanos)
     provenance = response.provenance
-    provenance.pack, provenance.slug, provenance.source_json_path = (
-        request.pack,
-        pack.source.slug,
-        pack.source.source_json,
-    )
+    provenance.pack = request.pack
+    provenance.slug = pack.source.slug
+    provenance.source_json_path = pack.source.source_json
     if pack.created_nanos is not None:
         provenance.created_at.FromNanoseconds(pack.created_nanos)
     return response

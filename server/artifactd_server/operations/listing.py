@@ -90,7 +90,7 @@ class Lister:
 
 def _after(cursor: Cursor | None, entries: list[Entry], tests: list[Test], count: int) -> list[Entry]:
     start = bisect_right(entries, cursor.after, key=attrgetter("position")) if cursor else 0
-    return list(islice(_passing(entries[start:], tests), count))
+    return list(islice(_passing(map(entries.__getitem__, range(start, len(entries))), tests), count))
 
 
 def _passing(entries: Iterable[Entry], tests: list[Test]) -> Iterator[Entry]:

@@ -12,6 +12,7 @@ from cachetools import LRUCache
 from .. import limits
 from ..call import Call
 from ..errors import Failure, Reason
+from ..guard import paths
 from .resolver import Resolver, ambiguous
 from .scanner import Contents, Entry, Scanner
 
@@ -35,9 +36,10 @@ class Snapshot:
 
     def recheck(self, entries: Sequence[Entry], call: Call) -> None:
         """Check these files as a scan would. The catalog's next snapshot has what changed."""
+        places = [paths.split(entry.path) for entry in entries]
         for scanner in self.scanners:
-            if own := [entry for entry in entries if (entry.path.rpartition("/")[0] or "/") == scanner.path]:
-                scanner.recheck(own, call)
+            if names := [name for folder, name in places if folder == scanner.path]:
+                scanner.recheck(names, call)
 
 
 class Catalog:

@@ -112,11 +112,11 @@ class Scanner:
         cause = f"{quoted(self.path)} was replaced again and again while it was listed."
         raise Failure(Reason.STORAGE_FAILED, cause, "Retry.")
 
-    def recheck(self, entries: Iterable[Entry], call: Call) -> None:
+    def recheck(self, names: Iterable[str], call: Call) -> None:
         """Check some of its files as a scan would. The next `contents` has what changed."""
         with self._lock, self._reader.folder(self.path) as folder:
             if folder:
-                self._check(folder, [f"{entry.position.slug}.json" for entry in entries], call)
+                self._check(folder, names, call)
 
     def _scan(self, folder: Folder, call: Call) -> None:
         began = time.monotonic()
@@ -132,7 +132,7 @@ class Scanner:
     def _glance(self, folder: Folder, call: Call) -> None:
         began = time.monotonic()
         if self._is_listed(folder, _TICK_NANOS) or began < self._next_listing:
-            self._check(folder, [path.rpartition("/")[2] for path in self._contents.unreadable], call)
+            self._check(folder, [paths.split(path)[1] for path in self._contents.unreadable], call)
         elif self.scan_seconds < _QUICK_SCAN_SECONDS:
             self._scan(folder, call)  # That also finds a new file that was given a deleted one's inode.
         else:
