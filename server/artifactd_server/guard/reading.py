@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
 from typing import NamedTuple
@@ -48,11 +48,13 @@ class Reader:
 
     def extra_dirs(self, requested: Sequence[str]) -> list[str]:
         folders = paths.clean_all(requested, "extra_artifact_dirs") if requested else []
-        self.roots_of(folders)
+        for folder in folders:
+            self.root_of(folder)
         return folders
 
-    def roots_of(self, clean_paths: Iterable[str]) -> set[Root]:
-        return {self._roots.locate(path).root for path in clean_paths}
+    def root_of(self, clean_path: str) -> Root:
+        """It refuses a path that is under none."""
+        return self._roots.locate(clean_path).root
 
     def json_path(self, requested: str, extra_dirs: Sequence[str], *suffixes: str) -> str:
         path = paths.clean(requested, "json_path", *suffixes)

@@ -1,5 +1,4 @@
 from collections.abc import Callable
-from copy import copy
 from functools import partial
 
 from yarl import URL
@@ -73,7 +72,7 @@ class Inspector:
                 return await call.run(Work.READ, resolver.roots(extra_dirs), stored)
             case "json_path":
                 path = resolver.reader.json_path(request.json_path, extra_dirs, *SUFFIXES)
-                return await call.run(Work.READ, resolver.reader.roots_of([path]), partial(by_path, path))
+                return await call.run(Work.READ, [resolver.reader.root_of(path)], partial(by_path, path))
             case "artifact_json" | "artifact_yaml":
                 document = Document(getattr(request, source).encode(), source, source == "artifact_yaml")
                 return await _in_memory(document, described, call)
@@ -109,7 +108,7 @@ async def _in_memory(document: Document, use: Callable[[Document], Result], call
     def step() -> Result:
         call.hold(len(document.content))
         # A copy, so that the parsed value goes when the step's memory does.
-        return use(copy(document))
+        return use(Document(document.content, document.origin, document.is_yaml))
 
     return await call.run(Work.READ, (), step)
 

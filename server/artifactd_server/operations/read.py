@@ -34,7 +34,7 @@ async def read(
             response.snippet = snippet(response)
         return response
 
-    roots = resolver.reader.roots_of([path]) if path else resolver.roots(extra_dirs)
+    roots = [resolver.reader.root_of(path)] if path else resolver.roots(extra_dirs)
     return await call.run(Work.READ, roots, step)
 
 

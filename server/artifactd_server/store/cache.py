@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
-from cachetools import LRUCache
+from cachetools import FIFOCache
 from google.protobuf.message import Message
 
 from .. import limits
@@ -29,12 +29,13 @@ class Cache:
     """A result counts only if the bytes are the same, so it cannot be stale whatever a file system claims."""
 
     def __init__(self) -> None:
-        self._results: LRUCache[tuple[str, int, bool], _Results] = LRUCache(CAPACITY, attrgetter("size"))
+        # First in, first out, so that a hit has no bookkeeping to do.
+        self._results: FIFOCache[Hashable, _Results] = FIFOCache(CAPACITY, attrgetter("size"))
         self._lock = threading.Lock()
 
     def value(self, build: Callable[..., Result], document: Document, *arguments: Hashable) -> Result:
         """`build(document, *arguments)`, which must be immutable."""
-        result: Result = self._find(document, (build, arguments))
+        result: Result | None = self._known(document).by_recipe.get((build, arguments))
         if result is None:
             result = build(document, *arguments)
             self._keep(document, (build, arguments), result)
@@ -44,31 +45,31 @@ class Cache:
         self, kind: type[Reply], build: Callable[..., Reply], document: Document, *arguments: Hashable
     ) -> Reply:
         """The same for a message. Each caller gets a copy of its own."""
-        if (wire := self._find(document, (build, arguments))) is not None:
+        if (wire := self._known(document).by_recipe.get((build, arguments))) is not None:
             return kind.FromString(wire)
         message = build(document, *arguments)
         self._keep(document, (build, arguments), message.SerializeToString())
         return message
 
-    def _find(self, document: Document, recipe: Hashable) -> Any:
-        results = self._results_of(document)
-        return results.by_recipe.get(recipe) if results else None
-
     def _keep(self, document: Document, recipe: Hashable, result: Any) -> None:
-        content, origin = document.content, document.origin
-        _, size, by_recipe = self._results_of(document) or (content, len(content) + len(origin), {})
+        content, size, by_recipe = self._known(document)
         size += _OVERHEAD + _size(recipe) + _size(result)
         if size <= CAPACITY:
             with self._lock:
                 self._results[_key(document)] = _Results(content, size, {**by_recipe, recipe: result})
 
-    def _results_of(self, document: Document) -> _Results | None:
-        with self._lock:
-            results = self._results.get(_key(document))
-        return results if results and results.content == document.content else None
+    def _known(self, document: Document) -> _Results:
+        try:
+            with self._lock:
+                results = self._results[_key(document)]
+            if results.content == document.content:
+                return results
+        except KeyError:
+            pass
+        return _Results(document.content, len(document.content) + len(document.origin), {})
 
 
-def _key(document: Document) -> tuple[str, int, bool]:
+def _key(document: Document) -> Hashable:
     """The content is no part of it, because comparing bytes is far quicker than hashing them."""
     return document.origin, len(document.content), document.is_yaml
 

@@ -43,7 +43,7 @@ class Resolver:
 
     def roots(self, extra_dirs: Sequence[str]) -> set[Root]:
         """The roots that a search by identity, or a listing, reads."""
-        return {self.reader.artifact_root, *self.reader.roots_of(extra_dirs)}
+        return {self.reader.artifact_root, *map(self.reader.root_of, extra_dirs)}
 
     def by_identity(
         self,
