@@ -1,5 +1,6 @@
 """`artifactd mcp`: the service as tools for an agent."""
 
+import gc
 from importlib.util import find_spec
 from typing import Any
 
@@ -24,7 +25,11 @@ def mcp(**options: Any) -> None:
         raise click.ClickException(
             'This needs the `mcp` extra. In a clone of artifactd: pip install ".[mcp]"'
         )
+    gc.disable()  # The SDK builds thousands of classes, which the collector would go through again and again.
     from .server import serve
+
+    gc.freeze()
+    gc.enable()
 
     connection, has_grants = take_connection(options), was_typed(*options)
     if was_typed("server") and has_grants:
