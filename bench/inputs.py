@@ -19,7 +19,8 @@ def store(folder, count, size=PACK_BYTES):
     """`count` incidents of about `size` bytes, indented as the producer writes them."""
     sample, began = pack_of_size(int((size - 1900) * 0.9)), datetime(2026, 1, 1, tzinfo=UTC)
     (incidents := folder / "incident").mkdir(parents=True)
-    (folder / "repo").mkdir(), (folder / "change").mkdir()
+    (folder / "repo").mkdir()
+    (folder / "change").mkdir()
     markdown = "# Brief\n" + "A finding, as a line of text.\n" * (size // 50)
     for number in range(count):
         path = incidents / f"{slug(number)}.json"

@@ -17,7 +17,8 @@ class Empty(Client):
         super().__init__(self.process.stdout.readline().strip())
 
     def stop(self):
-        self.process.kill(), self.process.wait()
+        self.process.kill()
+        self.process.wait()
 
 
 def pipelined_rate(agent, tool, calls, in_flight, **arguments):

@@ -44,7 +44,8 @@ class Agent:
         return reply["result"]
 
     def stop(self):
-        self.process.kill(), self.process.wait()
+        self.process.kill()
+        self.process.wait()
 
 
 def ours(*flags):

@@ -14,7 +14,8 @@ def run(server, site):
 
 
 def test_read_by_identity_or_by_relative_path(run, site):
-    site.put(kind="change"), write(site.extra, "loose", pack("repo"))
+    site.put(kind="change")
+    write(site.extra, "loose", pack("repo"))
     assert "\nWhy it matters\n  One upload can" in run("read", "change_pack", "probe").stdout
     assert run("read", "change_pack", "probe", "--markdown").stdout == "# Brief\n"
     assert json.loads(run("read", "extra/loose.json", "--json").stdout)["metadata"]["slug"] == "loose"
@@ -43,10 +44,8 @@ def test_export_can_be_repeated_with_skip_identical(run, site):
 
 
 def test_inspect_takes_every_source(run, site, origin):
-    (
-        write(site.secret, "local", FORM.read_text().encode("utf-16")),
-        write(site.extra, "remote", FORM.read_bytes()),
-    )
+    write(site.secret, "local", FORM.read_text().encode("utf-16"))
+    write(site.extra, "remote", FORM.read_bytes())
     origin.routes |= {"/registry.json": b'{"items": [{"name": "loan"}]}', "/loan.json": FORM.read_bytes()}
     expected = run("inspect", "-", input=FORM.read_text()).stdout
     assert "if isLongLoan" in expected
@@ -105,7 +104,8 @@ def test_with_no_server_what_was_typed_is_granted_and_the_store_is_never_written
         result = cli(*arguments, "--no-server", cwd=site.top, env=env)
         return result.stdout + result.stderr
 
-    site.put(title="Stored"), site.put("loose", folder=site.secret, title="Loose")
+    site.put(title="Stored")
+    site.put("loose", folder=site.secret, title="Loose")
     (site.out / "link.json").symlink_to(site.secret / "loose.json")
     assert "Stored" in run("list") and "Loose" in run("list", "--extra-dir", "secret")
     assert run("read", "secret/loose.json").startswith("Loose") and run("read", "out/link.json").startswith(
@@ -128,10 +128,8 @@ def test_names_as_people_type_them(run, site):
         result = run("read", *source)
         return result.stdout.partition("\n")[0] or result.stderr
 
-    (
-        site.put("old", "repo", title="Old", generated_at="2001-01-01T00:00:00Z"),
-        site.put("new", "repo", title="New"),
-    )
+    site.put("old", "repo", title="Old", generated_at="2001-01-01T00:00:00Z")
+    site.put("new", "repo", title="New")
     site.put("old", title="Newest", generated_at="2099-01-01T00:00:00Z")
     assert {title(pack, "latest") for pack in ("repo", "repo_pack", "PACK_REPO")} == {title("new")} == {"New"}
     assert (
@@ -170,7 +168,9 @@ def test_a_shell_completes_packs_and_safe_slugs(server, site):
         env = {"_ARTIFACTD_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
         return cli(env={**env, "ARTIFACTD_SERVER": server.address}).stdout.split()
 
-    site.put("probe"), site.put("pr$(oops)"), site.put("press", "repo")
+    site.put("probe")
+    site.put("pr$(oops)")
+    site.put("press", "repo")
     assert offered("artifactd read in") == offered("artifactd diff in") == ["plain,incident"]
     for line in (
         "read incident p",

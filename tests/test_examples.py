@@ -32,7 +32,9 @@ def test_publishing_again_and_again(server, site):
         result = python(EXAMPLES / "publish_incidents.py", site.out / "docs", server.address)
         return result.returncode, result.stdout.splitlines()
 
-    site.put("a"), site.put("b"), site.put("tour", "repo")
+    site.put("a")
+    site.put("b")
+    site.put("tour", "repo")
     assert publish() == (0, ["'a': published", "'b': published"])
     assert publish() == (0, ["'a': up to date", "'b': up to date"])
     (site.out / "docs/a.md").write_text("my notes")

@@ -55,7 +55,8 @@ def test_a_refusal_tells_a_retry_from_an_edit(server, site):
 def test_overwrite_replaces_the_file_and_keeps_its_permissions(server, site):
     export, target = {**site.put(), **site.to("..notes.md", overwrite=True)}, site.out / "..notes.md"
     assert "overwrote" not in server.call("ExportToPath", **export)
-    target.write_text("edits"), target.chmod(0o604)
+    target.write_text("edits")
+    target.chmod(0o604)
     with target.open() as reader:
         assert server.call("ExportToPath", **export)["overwrote"]
         assert reader.read() == "edits"
@@ -71,8 +72,10 @@ def test_racing_exports_through_two_servers_have_one_winner(server, start, site)
 
 @pytest.mark.parametrize("overwrite", [False, True])
 def test_only_a_regular_file_is_a_target(server, site, overwrite):
-    (site.out / "file.md").write_text("mine"), (site.out / "link.md").symlink_to("file.md")
-    (site.out / "folder.md").mkdir(), os.mkfifo(site.out / "pipe.md")
+    (site.out / "file.md").write_text("mine")
+    (site.out / "link.md").symlink_to("file.md")
+    (site.out / "folder.md").mkdir()
+    os.mkfifo(site.out / "pipe.md")
     for name in ("link.md", "folder.md", "pipe.md", "file.md/a.md"):
         assert (
             server.outcome("ExportToPath", **site.put(), **site.to(name, overwrite=overwrite)) == NOT_A_FILE
@@ -125,7 +128,8 @@ def test_utf_16_markdown_arrives_as_utf_8(server, site, encoding):
 
 
 def test_nothing_is_written_into_git(server, site):
-    (site.out / ".git").mkdir(), (site.out / "door").symlink_to(".git")
+    (site.out / ".git").mkdir()
+    (site.out / "door").symlink_to(".git")
     for name in (".git/a.md", "new/.GIT/refs/a.md", "door/a.md"):
         assert server.outcome("ExportToPath", **site.put(), **site.to(name)) == DENIED
     assert server.outcome("ExportToPath", **site.put(), **site.to(".github/.git.md")) == "OK"

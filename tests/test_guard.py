@@ -27,24 +27,24 @@ def test_another_packs_folder_that_leaves_reveals_nothing(server, site):
 
 
 def test_a_link_that_leaves_cannot_be_walked_back_in(server, site):
-    site.put(), (site.store / "up").symlink_to("..")
+    site.put()
+    (site.store / "up").symlink_to("..")
     assert server.outcome("ReadArtifact", json_path=site.store / "up/store/incident/probe.json") == DENIED
 
 
 def test_markdown_that_links_out_is_refused(server, site):
     ref = site.put()
     (site.secret / "key.md").write_text("secret")
-    (
-        (site.store / "incident/probe.md").unlink(),
-        (site.store / "incident/probe.md").symlink_to(site.secret / "key.md"),
-    )
+    (site.store / "incident/probe.md").unlink()
+    (site.store / "incident/probe.md").symlink_to(site.secret / "key.md")
     assert server.outcome("ReadArtifact", **ref, include_markdown=True) == DENIED
     assert server.outcome("ExportToPath", **ref, **site.to()) == DENIED
 
 
 def test_links_between_roots_work_and_keep_their_own_name(server, site):
     site.put("real", folder=site.extra / "..v1")
-    (site.extra / "..data").symlink_to("..v1"), (site.store / "incident").mkdir()
+    (site.extra / "..data").symlink_to("..v1")
+    (site.store / "incident").mkdir()
     (site.store / "incident/latest.json").symlink_to("../../extra/..data/real.json")
     metadata = server.call("ReadArtifact", pack="PACK_INCIDENT", slug="latest")["metadata"]
     assert (metadata["slug"], metadata["json_path"]) == ("latest", f"{site.store}/incident/latest.json")
@@ -56,7 +56,8 @@ def test_a_root_that_is_a_link_can_be_swapped(start, site):
     (current := site.top / "current").symlink_to("one")
     server = start("--artifact-root", current)
     assert server.call("ReadArtifact", **ref)["metadata"]["title"] == "one"
-    current.unlink(), current.symlink_to("two")
+    current.unlink()
+    current.symlink_to("two")
     assert server.call("ReadArtifact", **ref)["metadata"]["title"] == "two"
     assert server.outcome("ReadArtifact", json_path=site.top / "two/incident/probe.json") == "OK"
     assert server.outcome("ReadArtifact", json_path=site.top / "one/incident/probe.json") == DENIED
@@ -64,12 +65,10 @@ def test_a_root_that_is_a_link_can_be_swapped(start, site):
 
 def test_an_export_follows_links_only_within_the_callers_roots(server, site):
     mine, theirs = site.out / "mine", site.out / "theirs"
-    (
-        mine.mkdir(),
-        theirs.mkdir(),
-        (mine / "door").symlink_to("../theirs"),
-        (mine / "out").symlink_to(site.secret),
-    )
+    mine.mkdir()
+    theirs.mkdir()
+    (mine / "door").symlink_to("../theirs")
+    (mine / "out").symlink_to(site.secret)
     ref = site.put()
     assert server.outcome("ExportToPath", **ref, **site.to("mine/out/x/a.md", allowed_roots=["/"])) == DENIED
     assert (

@@ -16,11 +16,10 @@ def day(n):
 
 
 def test_order_and_filters(server, site):
-    site.put("undated", generated_at=None), site.put("old", generated_at=day(1), title="GRÖSSE")
-    (
-        site.put("a", "repo", generated_at=day(2)),
-        site.put("z", "change", generated_at=day(2), brief={"weak": True}),
-    )
+    site.put("undated", generated_at=None)
+    site.put("old", generated_at=day(1), title="GRÖSSE")
+    site.put("a", "repo", generated_at=day(2))
+    site.put("z", "change", generated_at=day(2), brief={"weak": True})
     site.put("new", folder=site.extra, generated_at=day(3))
     assert slugs(server, extra_artifact_dirs=[site.extra]) == ["new", "z", "a", "old", "undated"]
     assert slugs(server, pack="PACK_INCIDENT") == ["old", "undated"]
@@ -72,7 +71,8 @@ def test_a_page_is_shortened_to_fit_a_default_client(server, site):
 
 
 def test_a_token_holds_only_unaltered_and_with_its_own_filters(server, site):
-    site.put("a"), site.put("b")
+    site.put("a")
+    site.put("b")
     token = server.call("ListArtifacts", page_size=1)["next_page_token"]
     for other in (
         {"query": "b"},
@@ -89,16 +89,14 @@ def test_a_token_holds_only_unaltered_and_with_its_own_filters(server, site):
 
 def test_trouble_is_a_warning_and_never_a_failure(server, site):
     folder = site.store / "incident"
-    site.put(), site.put(folder=site.extra), site.put("hidden", folder=site.secret)
-    (
-        write(folder, "broken", b"{"),
-        os.mkfifo(folder / "pipe.json"),
-        (site.store / "repo").symlink_to(site.secret),
-    )
-    (
-        (folder / "leaves.json").symlink_to(site.secret / "hidden.json"),
-        (site.extra / "alias").symlink_to(folder),
-    )
+    site.put()
+    site.put(folder=site.extra)
+    site.put("hidden", folder=site.secret)
+    write(folder, "broken", b"{")
+    os.mkfifo(folder / "pipe.json")
+    (site.store / "repo").symlink_to(site.secret)
+    (folder / "leaves.json").symlink_to(site.secret / "hidden.json")
+    (site.extra / "alias").symlink_to(folder)
     (folder / "dangles.json").symlink_to("absent")
     reply = server.call("ListArtifacts", extra_artifact_dirs=[site.extra, site.extra / "alias"])
     assert [one["json_path"] for one in reply["artifacts"]] == [
@@ -124,29 +122,35 @@ def test_trouble_is_a_warning_and_never_a_failure(server, site):
 def test_warnings_stop_at_a_hundred(server, site):
     for n in range(150):
         write(site.store / "repo", str(n), b"")
-    site.put(), site.put(folder=site.store / "change")
+    site.put()
+    site.put(folder=site.store / "change")
     warnings = server.call("ListArtifacts")["envelope"]["warnings"]
     assert len(warnings) == 100 and "change/probe.json" in warnings[0]
 
 
 def test_an_edit_to_a_settled_file_shows_though_it_keeps_its_size_and_mtime(server, site):
     path = site.store / "incident/probe.json"
-    site.put(title="one"), os.utime(path, (0, 0))
+    site.put(title="one")
+    os.utime(path, (0, 0))
     time.sleep(2.1)
     assert slugs(server, query="one") == slugs(server, query="one") == ["probe"]
-    site.put(title="two"), os.utime(path, (0, 0))
+    site.put(title="two")
+    os.utime(path, (0, 0))
     assert slugs(server, query="two") == ["probe"]
 
 
 def test_what_a_mac_leaves_is_silent_and_a_loud_ending_is_named(server, site):
-    site.put(), write(site.store / "repo", "._probe", b"\0\5\x16\7")
+    site.put()
+    write(site.store / "repo", "._probe", b"\0\5\x16\7")
     (site.store / "repo/LOUD.JSON").write_text("{}")
     [warning] = server.call("ListArtifacts")["envelope"]["warnings"]
     assert "LOUD.JSON" in warning
 
 
 def test_a_settled_folder_shows_a_new_and_a_deleted_file(server, site):
-    site.put("a"), time.sleep(2.1)
+    site.put("a")
+    time.sleep(2.1)
     assert slugs(server) == slugs(server) == ["a"]
-    site.put("b"), (site.store / "incident/a.json").unlink()
+    site.put("b")
+    (site.store / "incident/a.json").unlink()
     assert slugs(server) == ["b"]

@@ -22,7 +22,8 @@ def agent(request, server, site, origin):
 
 def test_an_agent_finds_reads_and_exports(agent, site):
     odd = {"title": "zz \ud800", "new": [None, 1.5]}
-    site.put(**odd), site.put("other", "repo")
+    site.put(**odd)
+    site.put("other", "repo")
     [item] = agent.call("list", content_query="ZZ", date_after="2026-01-01")["items"]
     assert item["matches"][0]["pointer"] == "/title" and item["created_at"] == "2026-11-03T09:15:40.027Z"
     identity = {"pack": item["pack"], "slug": item["slug"]}
@@ -34,7 +35,8 @@ def test_an_agent_finds_reads_and_exports(agent, site):
 
 
 def test_arguments_grant_nothing_and_a_failure_has_a_reason_and_a_hint(agent, site):
-    site.put(folder=site.secret), site.put()
+    site.put(folder=site.secret)
+    site.put()
     identity = {"pack": "incident_pack", "slug": "probe"}
     for name, arguments, code in (
         (

@@ -165,7 +165,8 @@ def test_identity_is_the_pack_in_the_file_not_the_folder(server, site):
 
 
 def test_two_files_with_one_identity_are_both_named(server, site):
-    site.put(), site.put(folder=site.extra)
+    site.put()
+    site.put(folder=site.extra)
     outcome = server.outcome("ReadArtifact", **site.put(), extra_artifact_dirs=[site.extra])
     assert outcome == "FAILED_PRECONDITION/AMBIGUOUS_IDENTITY"
     assert "incident/probe.json" in server.message and "extra/probe.json" in server.message

@@ -101,7 +101,8 @@ def test_a_query_and_a_header_go_to_their_own_origin_alone(start, origin, tmp_pa
     (headers := tmp_path / "headers").write_text(f"# Ours\n{origin.url}/ X-Api-Key: hush-1\n")
     with Origin() as other:
         server = start("--allow-origin", origin.url, "--allow-origin", other.url, "--origin-headers", headers)
-        publish(origin, query), publish(other)
+        publish(origin, query)
+        publish(other)
         origin.routes[f"/moved/registry.json{query}"] = redirect(f"{other.url}/registry.json")
         for folder in ("/", "/moved"):
             assert ask(server, origin.url + folder + query)["version"] == "1.1.0"

@@ -85,7 +85,8 @@ def test_dripping_ends_at_the_callers_deadline_or_else_at_ours(server, origin):
         try:
             handler.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
             for _ in range(600):
-                handler.wfile.write(b"."), time.sleep(0.05)
+                handler.wfile.write(b".")
+                time.sleep(0.05)
         except OSError:
             hung_up.append(True)
 

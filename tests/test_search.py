@@ -60,15 +60,14 @@ def test_a_search_pages_whether_or_not_its_texts_fit(site, monkeypatch, capacity
     direct, token, seen = Direct(site), "", []
     while token or not seen:
         page = direct.call("ListArtifacts", content_query="zz1", page_size=100, page_token=token)
-        seen, token = (
-            seen + [int(pack.slug[1:]) for pack in page.artifacts if pack.matches],
-            page.next_page_token,
-        )
+        seen = seen + [int(pack.slug[1:]) for pack in page.artifacts if pack.matches]
+        token = page.next_page_token
         assert page.total_size == 350
     assert seen == list(range(1, 1050, 3))
 
 
 def test_the_cli_shows_where_each_pack_matched(server, site):
-    site.put("a", brief={"coverage_notes": ["see\nzpool.ts\x1b"]}), site.put("b")
+    site.put("a", brief={"coverage_notes": ["see\nzpool.ts\x1b"]})
+    site.put("b")
     [_, row, where] = cli("list", "--grep", "ZPOOL", "--server", server.address).stdout.splitlines()
     assert " a " in row and where == "    /brief/coverage_notes/0: see zpool.ts\\x1b"

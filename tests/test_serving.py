@@ -65,7 +65,8 @@ def test_a_unix_socket_is_taken_only_if_its_server_is_dead(start):
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # A socket's path must be short.
         first = start("--listen", f"unix:{folder}/s")
         assert "in use" in cli("serve", "--listen", first.address).stderr and first.health() == "SERVING"
-        first.process.kill(), first.process.wait()
+        first.process.kill()
+        first.process.wait()
         assert cli("list", "--server", start("--listen", first.address).address).returncode == 0
 
 
@@ -208,7 +209,8 @@ def test_the_published_service_config_retries_every_read_only_rpc_and_no_other(s
 
 
 def test_a_tilde_is_the_home_folder_in_flags_variables_and_arguments(start, site):
-    (site.top / "tokens").write_text("a export hush"), site.put(folder=site.extra)
+    (site.top / "tokens").write_text("a export hush")
+    site.put(folder=site.extra)
     env = {"HOME": str(site.top), "INTERN_ARTIFACT_DIR": "~/store", "ARTIFACTD_READ_ROOT": "~/secret,~/extra"}
     server = start("--export-root", "~/out", "--token-file", "~/tokens", bare=True, env=env)
     export = ("export", "incident_pack", "probe", "~/out/a.md", "--extra-dir", "~/extra", "--token", "hush")

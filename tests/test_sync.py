@@ -33,7 +33,8 @@ def test_a_local_export_has_the_servers_bytes_and_needs_only_a_read_token(start,
 
 
 def test_a_local_export_never_lands_on_a_packs_markdown_or_in_git(run, site):
-    site.put(), site.put("copy", folder=site.secret)
+    site.put()
+    site.put("copy", folder=site.secret)
     write(site.secret, "half", b'{"pack": "inc')
     for target in ("store/incident/probe.md", "secret/half.md", "secret/copy.md", "secret/.git/a.md"):
         assert (
@@ -45,11 +46,15 @@ def test_a_local_export_never_lands_on_a_packs_markdown_or_in_git(run, site):
 
 
 def test_sync_refreshes_keeps_edits_and_deletes_nothing(run, site):
-    site.put("a"), site.put("b"), site.put("c", "repo", brief={"weak": True})
+    site.put("a")
+    site.put("b")
+    site.put("c", "repo", brief={"weak": True})
     assert run("sync", "docs/briefs", "--weak").stdout == "1 written, 0 unchanged, 0 kept\n"
     assert run("sync", "docs/briefs").stdout == "2 written, 1 unchanged, 0 kept\n"
     (docs := site.top / "docs/briefs").joinpath("incident/a.md").write_text("Mine")
-    site.put("a", markdown=b"New"), site.put("b", markdown=b"New"), (site.store / "repo/c.json").unlink()
+    site.put("a", markdown=b"New")
+    site.put("b", markdown=b"New")
+    (site.store / "repo/c.json").unlink()
     result = run("sync", docs)
     assert result.returncode == 0 and result.stdout.splitlines()[1] == "1 written, 0 unchanged, 1 kept"
     assert f"{docs}/incident/a.md" in result.stdout and not result.stderr
@@ -57,12 +62,10 @@ def test_sync_refreshes_keeps_edits_and_deletes_nothing(run, site):
 
 
 def test_sync_goes_on_past_a_failure_and_then_fails(run, site):
-    (
-        site.put("twice"),
-        site.put("twice", folder=site.store / "change"),
-        site.put("fine"),
-        site.put("c", "repo"),
-    )
+    site.put("twice")
+    site.put("twice", folder=site.store / "change")
+    site.put("fine")
+    site.put("c", "repo")
     (site.out / "repo").symlink_to(site.secret)
     result = run("sync", site.out, "--json")
     report = json.loads(result.stdout)

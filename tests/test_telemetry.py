@@ -19,7 +19,8 @@ def test_each_call_logs_one_json_line_without_content(start, site, origin):
     assert server.call("ReadArtifact", **site.put(title="Confidential"))["envelope"]["run_id"] == "req-1"
     server.outcome("ReadArtifact")
     held = server.begin("InspectArtifact", url=f"{origin.url}/held")
-    eventually(lambda: origin.paths), held.cancel()
+    eventually(lambda: origin.paths)
+    held.cancel()
     eventually(lambda: len(server.events("call")) == 3)
     server.stop()
     assert [
@@ -109,7 +110,8 @@ def test_a_span_continues_the_callers_trace(start):
             received.append(
                 ExportTraceServiceRequest.FromString(self.rfile.read(int(self.headers["Content-Length"])))
             )
-            self.send_response(200), self.end_headers()
+            self.send_response(200)
+            self.end_headers()
 
     trace, parent = "ab" * 16, "cd" * 8
     with HTTPServer(("127.0.0.1", 0), Collector) as collector:

@@ -28,7 +28,8 @@ def test_it_begins_with_the_listing_in_reverse(start, site):
     assert [reply.synced for reply in server.watch().replies] == [True]
     for n in range(300):
         site.put(f"p{n}", ("incident", "repo")[n % 2], generated_at=f"20{n % 50:02}-01-01T00:00:00Z")
-    site.put("more", folder=site.extra), write(site.store / "repo", "broken", b"{")
+    site.put("more", folder=site.extra)
+    write(site.store / "repo", "broken", b"{")
     for fields in ({}, {"pack": "PACK_REPO"}, {"extra_artifact_dirs": [site.extra]}):
         replies = server.watch(**fields).replies
         assert [one for reply in replies for one in reply.added] == listed(server, **fields)[::-1]
@@ -43,7 +44,9 @@ def test_it_begins_with_the_listing_in_reverse(start, site):
 
 
 def test_no_pack_is_too_large_for_a_default_client(start, site):
-    site.put("a", title="x" * 3 * MIB), site.put("b", title="x" * 3 * MIB), site.put("c", title="x" * 5 * MIB)
+    site.put("a", title="x" * 3 * MIB)
+    site.put("b", title="x" * 3 * MIB)
+    site.put("c", title="x" * 5 * MIB)
     watch = start().watch()
     assert watch.slugs("added") == ["c", "b", "a"] and "c.json" in watch.replies[0].envelope.warnings[0]
 
@@ -52,10 +55,8 @@ def test_each_kind_of_change_is_reported_once(start, site):
     watch, path = start().watch(), site.store / "incident/a.json"
 
     def has_seen(*changes):
-        (
-            site.put(marker := str(len(watch.replies)), "repo"),
-            eventually(lambda: marker in watch.slugs("added")),
-        )
+        site.put(marker := str(len(watch.replies)), "repo")
+        eventually(lambda: marker in watch.slugs("added"))
         own = [
             [slug for slug in watch.slugs(name) if not slug.isdigit()]
             for name in ("added", "changed", "removed")
@@ -64,13 +65,16 @@ def test_each_kind_of_change_is_reported_once(start, site):
 
     site.put("a")
     assert has_seen("a", "", "")
-    site.put("a", title="Edited in place"), eventually(lambda: watch.slugs("changed"))
+    site.put("a", title="Edited in place")
+    eventually(lambda: watch.slugs("changed"))
     content = path.read_bytes()
     for same_or_half in (content[:50], b"", content):
-        path.write_bytes(same_or_half), time.sleep(0.8)
+        path.write_bytes(same_or_half)
+        time.sleep(0.8)
     path.rename(path := path.with_name("b.json"))
     assert has_seen("ab", "a", "a")
-    path.write_text("{}"), eventually(lambda: "b" in watch.slugs("removed"))
+    path.write_text("{}")
+    eventually(lambda: "b" in watch.slugs("removed"))
 
 
 @pytest.mark.parametrize("seed", range(20 if SOAK else 2))
@@ -87,7 +91,9 @@ def test_a_mirror_always_comes_to_equal_a_listing(start, site, seed):
 
     def swap_root():
         old, new = link.resolve(), site.top / f"tree{chance.random()}"
-        shutil.copytree(old, new), (site.top / "next").symlink_to(new), (site.top / "next").rename(link)
+        shutil.copytree(old, new)
+        (site.top / "next").symlink_to(new)
+        (site.top / "next").rename(link)
         shutil.rmtree(old)
 
     site.put("steady", "change")
@@ -98,7 +104,8 @@ def test_a_mirror_always_comes_to_equal_a_listing(start, site, seed):
                 case "write":
                     path.write_bytes(content)
                 case "replace":
-                    (link / "next").write_bytes(content), (link / "next").rename(path)
+                    (link / "next").write_bytes(content)
+                    (link / "next").rename(path)
                 case "half":
                     path.write_bytes(content[:99])
                 case "rename" if path.exists():
@@ -126,7 +133,8 @@ def test_a_slow_reader_gets_the_net_difference_and_holds_up_nobody(start, site):
     stream, quick = slow.stub.WatchArtifacts(request("WatchArtifacts"), timeout=60), server.watch()
     stream.initial_metadata()
     for n in range(5):
-        site.put(f"p{n}"), (site.store / f"incident/p{n - 1}.json").unlink(missing_ok=True)
+        site.put(f"p{n}")
+        (site.store / f"incident/p{n - 1}.json").unlink(missing_ok=True)
         eventually(lambda n=n: f"p{n}" in quick.slugs("added") and len(quick.mirror) == 9)
     while not next(stream).synced:
         pass
@@ -174,12 +182,10 @@ def test_a_token_that_is_revoked_before_the_request_arrives_gets_nothing(start, 
     server = start("--token-file", tokens)
 
     def late_request():
-        (
-            time.sleep(0.2),
-            tokens.write_text("# nobody"),
-            eventually(lambda: server.events("reloaded")),
-            time.sleep(0.5),
-        )
+        time.sleep(0.2)
+        tokens.write_text("# nobody")
+        eventually(lambda: server.events("reloaded"))
+        time.sleep(0.5)
         yield b""
 
     send = server.channel.stream_stream(f"/{SERVICE}/WatchArtifacts")
@@ -188,9 +194,12 @@ def test_a_token_that_is_revoked_before_the_request_arrives_gets_nothing(start, 
 
 
 def test_a_link_to_a_deleted_pack_does_not_surface(start, site):
-    site.put(), (site.extra / "probe.json").symlink_to(path := site.store / "incident/probe.json")
+    site.put()
+    (site.extra / "probe.json").symlink_to(path := site.store / "incident/probe.json")
     watch = start().watch(extra_artifact_dirs=[site.extra])
-    time.sleep(0.1), path.unlink(), eventually(lambda: not watch.mirror)
+    time.sleep(0.1)
+    path.unlink()
+    eventually(lambda: not watch.mirror)
     assert watch.slugs("added") == ["probe"]
 
 
@@ -227,10 +236,8 @@ def test_the_cli_reconnects_and_repeats_nothing(start, site):
             site.put("a", title="a")
             assert printed() == ("added", "a")
             server.stop()
-            (
-                (site.store / "incident/a.json").rename(site.store / "incident/moved.json"),
-                site.put("b", title="b"),
-            )
+            (site.store / "incident/a.json").rename(site.store / "incident/moved.json")
+            site.put("b", title="b")
             start("--listen", server.address)
             assert printed() == ("added", "b")
             site.put("old", title="Edited")

@@ -116,7 +116,8 @@ def arrival(store, stream):
     waiting.write_bytes(json_path(store).read_bytes())
     time.sleep(random.uniform(0.3, 0.6))
     taken = seconds(lambda: (waiting.rename(path), next(reply for reply in stream if reply.added)))
-    path.unlink(), next(reply for reply in stream if reply.removed)
+    path.unlink()
+    next(reply for reply in stream if reply.removed)
     return taken
 
 

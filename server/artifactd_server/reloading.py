@@ -37,7 +37,8 @@ class Reloading(Generic[Value]):
                     log.event("info", "reloaded", flags=list(self._files))
                 reported = ""
             except ConfigError as error:
-                if reported != (reported := str(error)):
+                if str(error) != reported:
+                    reported = str(error)
                     log.event("error", "reload_failed", message=f"{error} The last good set stays in use.")
 
     def _read(self) -> list[bytes]:

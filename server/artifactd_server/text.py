@@ -60,4 +60,6 @@ def _thirty_marks() -> re.Pattern[str]:
 def some(names: Iterable[str]) -> str:
     """The first few names, for a message."""
     shown = [clip(well_formed(name), 50) for name in islice(names, 11)]
-    return ", ".join([*shown[:10], *["…"] * (len(shown) > 10)]) or "none"
+    if len(shown) > 10:
+        shown[10] = "…"
+    return ", ".join(shown) or "none"

@@ -77,7 +77,8 @@ def test_the_go_bot_misses_and_repeats_nothing_while_replicas_restart(mesh, star
     def produce():
         for n, slug in enumerate(slugs):
             # Some have dates from long ago, as when a file syncs late, and some are renamed later.
-            site.put(slug, title=slug, generated_at=f"{2026 - n % 3 * 10}-01-01T00:00:00Z"), time.sleep(0.06)
+            site.put(slug, title=slug, generated_at=f"{2026 - n % 3 * 10}-01-01T00:00:00Z")
+            time.sleep(0.06)
             if n % 10 == 9:
                 (site.store / f"incident/{slugs[n - 9]}.json").rename(site.store / f"incident/moved{n}.json")
 

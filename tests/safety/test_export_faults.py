@@ -85,7 +85,9 @@ def test_a_failure_at_any_system_call_leaves_the_old_file_or_the_new(site, monke
     for failing in itertools.count(1):
         shutil.rmtree(target.parent, ignore_errors=True)
         if old:
-            target.parent.mkdir(), target.write_text(old), target.chmod(0o640)
+            target.parent.mkdir()
+            target.write_text(old)
+            target.chmod(0o640)
         temporary._next_sweeps.clear()
         with monkeypatch.context() as patch:
             made = inject(patch, failing, getattr(errno, error), has_link=case != "no link")
@@ -124,7 +126,8 @@ def test_an_edit_that_lands_during_the_call_is_kept(site, monkeypatch, moment, e
 
     def edit_first(*arguments):
         monkeypatch.undo()
-        (path := site.out / "saved" if edit == "by rename" else target).write_bytes(mine), path.rename(target)
+        (path := site.out / "saved" if edit == "by rename" else target).write_bytes(mine)
+        path.rename(target)
         return real(*arguments)
 
     ref = site.put()
@@ -149,7 +152,8 @@ def test_a_write_that_the_kernel_cuts_short_keeps_the_old_file(start, site):
 
 def freeze_in_mid_write(process, folder):
     def is_frozen_in_mid_write():
-        process.send_signal(signal.SIGSTOP), os.waitpid(process.pid, os.WUNTRACED)
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
         return list(folder.glob(".artifactd-*")) or process.send_signal(signal.SIGCONT)
 
     eventually(is_frozen_in_mid_write)
@@ -176,7 +180,9 @@ def test_sigkill_leaves_whole_files_and_no_pile_of_temporary_ones(site, mode):
         (thread := threading.Thread(target=export, args=(server,))).start()
         time.sleep(chance.uniform(0, 0.08))
         freeze_in_mid_write(server.process, site.out)
-        server.process.send_signal(signal.SIGKILL), thread.join(), server.stop()
+        server.process.send_signal(signal.SIGKILL)
+        thread.join()
+        server.stop()
         caught += len(list(site.out.glob(".*")))
         assert (site.out / "same.md").exists()
         for path in site.out.glob("*.md"):
@@ -193,7 +199,8 @@ def test_a_sweep_spares_a_live_writer_and_other_peoples_files(site):
         folder / name
         for name in (f".artifactd-{'a' * 24}.tmp", f".artifactd-{'b' * 24}.tmp", ".artifactd-notes.tmp")
     )
-    dead.touch(), theirs.touch()
+    dead.touch()
+    theirs.touch()
     temporary._next_sweeps.clear()
     with live.open("w") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
@@ -221,7 +228,8 @@ def test_permissions_are_real_for_a_user_other_than_root():
     with tempfile.TemporaryDirectory() as top:
         site = Site(Path(top).resolve())
         ref, unreadable = site.put(), site.put("private")
-        (site.out / "locked").mkdir(), (site.out / "locked/a.md").write_text("old")
+        (site.out / "locked").mkdir()
+        (site.out / "locked/a.md").write_text("old")
         modes = {"": 0o755, "out": 0o777, "out/locked": 0o555, "store/incident/private.json": 0, "secret": 0}
         for name, mode in modes.items():
             (site.top / name).chmod(mode)
@@ -232,7 +240,8 @@ def test_permissions_are_real_for_a_user_other_than_root():
             for name in ("locked/a.md", "locked/b.md", "locked/new/a.md"):
                 assert server.outcome("ExportToPath", **ref, **site.to(name, overwrite=True)) == FAILED
             assert [path.read_text() for path in (site.out / "locked").iterdir()] == ["old"]
-            (site.out / "theirs.md").write_text("old"), (site.out / "theirs.md").chmod(0o444)
+            (site.out / "theirs.md").write_text("old")
+            (site.out / "theirs.md").chmod(0o444)
             assert server.outcome("ExportToPath", **ref, **site.to("theirs.md", overwrite=True)) == "OK"
             assert (site.out / "theirs.md").stat().st_mode & 0o777 == 0o444
             assert server.outcome("ReadArtifact", **unreadable) == FAILED

@@ -103,7 +103,8 @@ def test_updates_by_swap_or_rename_never_hide_or_double_a_pack(server, site):
     """A ConfigMap update swaps `..data` and deletes the old tree. An alias reaches the same file twice."""
     folder, stop = site.store / "incident", threading.Event()
     ref = site.put(folder=folder / "0")
-    (folder / "..data").symlink_to("0"), (folder / "probe.json").symlink_to("..data/probe.json")
+    (folder / "..data").symlink_to("0")
+    (folder / "probe.json").symlink_to("..data/probe.json")
     plain = site.put("plain")
     (site.extra / "alias").symlink_to(folder)
 
@@ -111,9 +112,12 @@ def test_updates_by_swap_or_rename_never_hide_or_double_a_pack(server, site):
         for n in range(1, 20_000):
             if stop.wait(0.001):
                 return
-            site.put(folder=folder / str(n)), (folder / "next").symlink_to(str(n))
-            (folder / "next").rename(folder / "..data"), shutil.rmtree(folder / str(n - 1))
-            site.put("plain", folder=site.extra), (site.extra / "plain.json").rename(folder / "plain.json")
+            site.put(folder=folder / str(n))
+            (folder / "next").symlink_to(str(n))
+            (folder / "next").rename(folder / "..data")
+            shutil.rmtree(folder / str(n - 1))
+            site.put("plain", folder=site.extra)
+            (site.extra / "plain.json").rename(folder / "plain.json")
 
     (thread := threading.Thread(target=update)).start()
     try:
@@ -127,7 +131,8 @@ def test_updates_by_swap_or_rename_never_hide_or_double_a_pack(server, site):
                 == 1
             )
     finally:
-        stop.set(), thread.join()
+        stop.set()
+        thread.join()
 
 
 def test_nothing_outside_is_written(site):

@@ -42,10 +42,8 @@ def silently():
 
 
 def test_requests_that_never_come_hold_up_nobody(start, site, silently):
-    server, methods = (
-        start(),
-        [f"/{SERVICE}/InspectArtifact", f"/{SERVICE}/ReadArtifact", "/grpc.health.v1.Health/Check"],
-    )
+    server = start()
+    methods = [f"/{SERVICE}/InspectArtifact", f"/{SERVICE}/ReadArtifact", "/grpc.health.v1.Health/Check"]
     calls = [silently(server, method) for method in methods * 200]
     assert server.outcome("ReadArtifact", **site.put()) == "OK" and server.health() == "SERVING"
     assert server.begin("InspectArtifact", timeout=10, artifact_json=FORM.read_text()).result().name
@@ -134,7 +132,8 @@ def test_a_hung_read_root_stops_only_its_own_calls(start, site, hang):
     assert server.outcome("ListArtifacts") == server.outcome("ExportToPath", **ref, **site.to("b.md")) == "OK"
     assert server.outcome("ReadArtifact", json_path=site.secret / "a.json").startswith("PERMISSION_DENIED")
     assert server.http("/readyz")[0] == 200
-    mount.remove(), mount.fail()
+    mount.remove()
+    mount.fail()
     assert server.outcome("ReadArtifact", **ref, **there) == "OK" and not (site.out / "a.md").exists()
 
 

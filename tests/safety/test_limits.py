@@ -167,7 +167,9 @@ def test_large_fetches_past_the_budget_are_overloaded(start, origin):
     body = json.dumps({"kind": "form", "name": "f", "$schema": "x" * 30 * MIB}).encode()
 
     def held_open(handler):
-        handler.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n"), handler.wfile.write(body), time.sleep(2)
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        handler.wfile.write(body)
+        time.sleep(2)
 
     origin.routes["/large"] = held_open
     server = start("--allow-origin", origin.url)

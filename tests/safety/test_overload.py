@@ -35,10 +35,8 @@ def mix(site, origin):
     stable = [site.put(f"stable{n}", title=f"stable{n}") for n in range(30)]
 
     def slowly(handler):
-        (
-            time.sleep(0.3),
-            handler.wfile.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n" + FORM.read_bytes()),
-        )
+        time.sleep(0.3)
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n" + FORM.read_bytes())
 
     origin.routes["/form"] = slowly
 
@@ -123,10 +121,8 @@ def test_every_answer_is_right_or_overloaded(start, site, origin):
                     assert reason in (*failures, "OVERLOADED")
                     answers[f"{method} shed" if reason == "OVERLOADED" else "right"] += 1
             origin.requests.clear()
-            (
-                memory.append(server.memory("VmRSS")),
-                descriptors.append(len(os.listdir(f"/proc/{server.process.pid}/fd"))),
-            )
+            memory.append(server.memory("VmRSS"))
+            descriptors.append(len(os.listdir(f"/proc/{server.process.pid}/fd")))
         assert all(helper.is_alive() for helper in helpers)
     finally:
         stop.set()

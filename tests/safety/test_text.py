@@ -112,7 +112,8 @@ def test_the_cli_sends_nothing_active_to_the_terminal(server, site):
         "coverage_notes": [NASTY],
         NASTY: NASTY,
     }
-    site.put(NASTY, title=NASTY, brief=brief, markdown=NASTY.encode()), site.put("plain")
+    site.put(NASTY, title=NASTY, brief=brief, markdown=NASTY.encode())
+    site.put("plain")
     write(site.store / "repo", NASTY + "broken", b"{")
     field = dict.fromkeys(("type", "label", "required"), NASTY)
     form = {"kind": "form", **dict.fromkeys(("name", "title", "description", "version"), NASTY)}

@@ -24,7 +24,8 @@ MALFORMED = "FAILED_PRECONDITION/MALFORMED_ARTIFACT"
 
 def test_an_io_error_on_one_file_fails_a_listing_and_names_it(start, site, hang):
     server, ref = start(), site.put()
-    site.put("other"), site.put("probe", "repo")
+    site.put("other")
+    site.put("probe", "repo")
     mount = hang(site.store / "repo/probe.json")
     mount.fail()
     assert server.outcome("ListArtifacts") == FAILED and "repo/probe.json" in server.message
@@ -55,7 +56,9 @@ def test_a_file_that_is_saved_during_page_one_is_on_its_later_page(server, site,
     content = last.read_bytes()
     last.unlink() if replaced else last.write_bytes(content[:100])
     pages = [server.begin("ListArtifacts", page_size=500).result()]
-    last.write_bytes(content), site.put("p0700", title="Edited"), time.sleep(0.1)
+    last.write_bytes(content)
+    site.put("p0700", title="Edited")
+    time.sleep(0.1)
     while pages[-1].next_page_token:
         pages.append(
             server.begin("ListArtifacts", page_size=500, page_token=pages[-1].next_page_token).result()
@@ -77,7 +80,9 @@ def test_a_scan_goes_on_past_its_callers_deadline(start, site):
 
 
 def test_an_unchanged_file_is_parsed_once_whether_or_not_it_is_a_pack(site, monkeypatch):
-    site.put(), write(site.store / "repo", "other", {}), write(site.store / "repo", "broken", b"nonsense")
+    site.put()
+    write(site.store / "repo", "other", {})
+    write(site.store / "repo", "broken", b"nonsense")
     direct, parsed, parse = Direct(site), Counter(), json_text.parse
     monkeypatch.setattr(json_text, "parse", lambda text, path: parsed.update([path]) or parse(text, path))
     for _ in range(3):
@@ -113,7 +118,8 @@ def test_an_export_waits_for_a_writer_that_pauses(server, site, pause):
         file.write(lines[0])
         export = server.begin("ExportToPath", **ref, **site.to())
         for line in lines[1:]:
-            time.sleep(pause), file.write(line)
+            time.sleep(pause)
+            file.write(line)
     assert export.result() and (site.out / "a.md").read_bytes().endswith(b"".join(lines))
 
 
@@ -123,7 +129,8 @@ def test_markdown_that_never_stops_growing_is_not_exported(server, site):
         file.write(b"More\n")
         export = server.begin("ExportToPath", **ref, **site.to())
         while not export.done():
-            time.sleep(0.08), file.write(b"More\n")
+            time.sleep(0.08)
+            file.write(b"More\n")
     assert error_info(export).metadata["retryable"] == "true" and not os.listdir(site.out)
 
 
@@ -135,7 +142,8 @@ def test_exports_under_a_writer_that_works_in_place_are_whole(server, site):
         while not stop.wait(0.02):
             with (site.store / "incident/probe.md").open("wb", buffering=0) as file:
                 for line in lines:
-                    time.sleep(0.0005), file.write(line)
+                    time.sleep(0.0005)
+                    file.write(line)
 
     (writer := threading.Thread(target=rewrite)).start()
     try:
@@ -145,7 +153,8 @@ def test_exports_under_a_writer_that_works_in_place_are_whole(server, site):
                 b"".join([b"-->\n", *lines])
             )
     finally:
-        stop.set(), writer.join()
+        stop.set()
+        writer.join()
     print(f"\nExports under a writer that works in place: {dict(answers)}")
     assert answers["OK"]
 
@@ -162,13 +171,15 @@ def test_an_unmounted_store_does_not_look_like_removal_to_a_watch(start, site):
 
 
 def test_a_root_that_is_swapped_and_deleted_in_mid_scan_loses_no_pack(site, monkeypatch):
-    site.put("a"), site.put("b")
+    site.put("a")
+    site.put("b")
     shutil.copytree(site.store, site.top / "new")
     inodes = Folder.inodes
 
     def swap_first(folder):
         monkeypatch.undo()
-        site.store.rename(site.top / "old"), (site.top / "new").rename(site.store)
+        site.store.rename(site.top / "old")
+        (site.top / "new").rename(site.store)
         (site.top / "old/incident/a.json").unlink()
         return inodes(folder)
 

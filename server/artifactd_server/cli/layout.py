@@ -22,11 +22,9 @@ _LEADING = [*LEADING_KEYS.values(), "title", "label"]
 
 
 def created(metadata: ArtifactMetadata) -> str:
-    return (
-        f"{metadata.created_at.ToDatetime():%Y-%m-%d %H:%MZ}"
-        if metadata.HasField("created_at")
-        else "undated"
-    )
+    if not metadata.HasField("created_at"):
+        return "undated"
+    return f"{metadata.created_at.ToDatetime():%Y-%m-%d %H:%MZ}"
 
 
 def kind_name(reply: InspectArtifactResponse) -> str:
@@ -46,9 +44,8 @@ def plain(value: Value | Struct) -> Any:
         case "list_value":
             return [plain(member) for member in value.list_value.values]
         case "number_value":
-            return (
-                int(number) if (number := value.number_value).is_integer() and abs(number) < 1e21 else number
-            )
+            number = value.number_value
+            return int(number) if number.is_integer() and abs(number) < 1e21 else number
         case "string_value":
             return value.string_value
         case "bool_value":

@@ -7,12 +7,13 @@ import cloup
 from click import style
 
 from artifactd.v1.list_pb2 import ListArtifactsRequest, ListArtifactsResponse
+from artifactd.v1.pack_pb2 import ArtifactMetadata
 
 from .. import limits
 from ..formats.kinds import Kind, kind_numbered
 from . import params
 from .client import Client, with_client
-from .layout import MAX_CELL, created, noted_table
+from .layout import MAX_CELL, NotedRow, created, noted_table
 
 filter_options = cloup.option_group(
     "Filters",
@@ -82,14 +83,14 @@ async def all_pages(
 
 
 def _rows(reply: ListArtifactsResponse) -> Iterator[str]:
-    rows = [
-        (
-            (created(one), kind_numbered(one.pack).name, one.slug, "weak" * one.weak, one.title[:MAX_CELL]),
-            [f"{match.pointer}: {' '.join(match.excerpt.split())}" for match in one.matches],
-        )
-        for one in reply.artifacts
-    ]
+    rows = list(map(_row, reply.artifacts))
     header = "CREATED", "PACK", "SLUG", "WEAK", "TITLE"
     yield from noted_table(rows, header=header) if rows else ["No packs match."]
     if reply.next_page_token:
         yield style(f"{len(rows)} of {reply.total_size}", dim=True)
+
+
+def _row(pack: ArtifactMetadata) -> NotedRow:
+    weak = "weak" if pack.weak else ""
+    cells = created(pack), kind_numbered(pack.pack).name, pack.slug, weak, pack.title[:MAX_CELL]
+    return cells, [f"{match.pointer}: {' '.join(match.excerpt.split())}" for match in pack.matches]

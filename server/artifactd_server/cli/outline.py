@@ -26,14 +26,8 @@ from .layout import (
 
 def outline(reply: InspectArtifactResponse) -> Iterator[str]:
     about, kind = reply.sections.metadata, kind_name(reply)
-    facts = (
-        kind,
-        reply.name,
-        reply.version,
-        about.code,
-        about.issuer,
-        about.edition.label or about.edition.key,
-    )
+    edition = about.edition.label or about.edition.key
+    facts = kind, reply.name, reply.version, about.code, about.issuer, edition
     yield style(one_line(reply.title or reply.name), bold=True)
     yield style(one_line("  ".join(filter(None, facts))), dim=True)
     yield from lines(reply.description)
@@ -44,9 +38,8 @@ def outline(reply: InspectArtifactResponse) -> Iterator[str]:
     for described, entries in reply.sections.ListFields():
         if (name := described.name) not in ("metadata", "totals"):
             total = reply.sections.totals[name]
-            yield from heading(
-                f"{name.capitalize()} ({f'{len(entries)} of ' * (total != len(entries))}{total})"
-            )
+            count = total if total == len(entries) else f"{len(entries)} of {total}"
+            yield from heading(f"{name.capitalize()} ({count})")
             yield from _section(name, entries)
     if reply.truncated:
         yield from ("", style("Some of it was cut, by --max-items or for size.", fg="yellow"))
@@ -79,7 +72,7 @@ def _field_rows(fields: Mapping[str, Field], indent: str = "") -> Iterator[Noted
 
 
 def _rows_of(key: str, field: Field, indent: str) -> Iterator[NotedRow]:
-    required = "if" if field.required_when else "yes" * field.required
+    required = "if" if field.required_when else "yes" if field.required else ""
     yield (indent + key, field.type, required, field.label), [indent + note for note in _notes(field)]
     yield from _field_rows(field.fields, indent + "  ")
     if field.HasField("item"):
@@ -111,7 +104,7 @@ def _choice(choice: Any) -> str:
     if not (isinstance(choice, dict) and "value" in choice):
         return inline(choice)
     value, label = inline(choice.pop("value")), inline(choice.pop("label", ""))
-    notes = [label] * (label not in ("", value)) + _pairs(choice)
+    notes = _pairs(choice) if label in ("", value) else [label, *_pairs(choice)]
     return f"{value} ({'; '.join(notes)})" if notes else value
 
 

@@ -89,9 +89,8 @@ def _finding(entry: Any) -> Iterator[str]:
     if isinstance(entry, str):
         yield f"  - {one_line(entry)}"
         return
-    notes = "; ".join(
-        filter(None, (getattr(entry, "confidence", ""), ", ".join(getattr(entry, "evidence_refs", ()))))
-    )
+    evidence = ", ".join(getattr(entry, "evidence_refs", ()))
+    notes = "; ".join(filter(None, (getattr(entry, "confidence", ""), evidence)))
     text = one_line(getattr(entry, LEADING_KEYS[entry.DESCRIPTOR.name]))
     yield f"  - {text}" + (style(f" [{one_line(notes)}]", dim=True) if notes else "")
     for key in ("why", "purpose", "command"):

@@ -103,9 +103,8 @@ def serve(
     for variable in ("ARTIFACTD_TOKEN_FILE", "ARTIFACTD_TLS_CERT", "ARTIFACTD_TLS_CLIENT_CA"):
         if os.environ.get(variable) == "":
             raise click.UsageError(f"{variable} is empty. Name a file, or unset it.")
+    grants = grants_from(artifact_root, read_root, export_root, allow_origin, origin_headers)
     try:
-        serve(
-            Settings(grants_from(artifact_root, read_root, export_root, allow_origin, origin_headers), **rest)
-        )
+        serve(Settings(grants, **rest))
     except ConfigError as error:
         raise click.ClickException(str(error)) from None

@@ -101,7 +101,10 @@ class _Run:
         for slug, failure in self.failed:
             click.echo(f"Failed: {one_line(slug)}: {failure.for_a_person()}", err=True)
         counts = [f"{len(paths)} {outcome}" for outcome, paths in self._paths.items()]
-        counts += [f"{len(self.failed)} failed"] * bool(self.failed) + ["stopped early"] * self.has_stopped
+        if self.failed:
+            counts.append(f"{len(self.failed)} failed")
+        if self.has_stopped:
+            counts.append("stopped early")
         kept = (f"Kept, because it was edited: {one_line(path)}" for path in sorted(self._paths["kept"]))
         echo([*kept, ", ".join(counts)])
 

@@ -93,11 +93,5 @@ class _Printer:
         if self._as_json:
             echo_json({"event": event, **as_dict(pack)}, indent=None)
         else:
-            cells = (
-                f"{event:7}",
-                created(pack),
-                kind_numbered(pack.pack).name,
-                pack.slug,
-                pack.title[:MAX_CELL],
-            )
-            echo([one_line("  ".join(cells))])
+            kind = kind_numbered(pack.pack).name
+            echo([one_line(f"{event:7}  {created(pack)}  {kind}  {pack.slug}  {pack.title[:MAX_CELL]}")])

@@ -44,7 +44,8 @@ def _own_block(block: bytes) -> _OwnBlock | None:
         kept = "".join(text[start:end] for name, start, end in entries if name != "artifact")
         if "artifact" in names:
             parse(kept, "")  # It fails if an alias needs an anchor from the entry that was dropped.
-        indent = len(first := text[starts[0] :]) - len(first.lstrip(" "))
+        from_first_key = text[starts[0] :]
+        indent = len(from_first_key) - len(from_first_key.lstrip(" "))
         return _OwnBlock(text[: starts[0]] + kept, indent, "title" in names)
     return None
 

@@ -46,9 +46,8 @@ class _Reply:
         self._view = view
         self._cut_to_fit = cut_to_fit
         # The writer can count four times the true size, so an uncut reply gets that room and is measured.
-        max_text, room = (
-            (SHORT_TEXT, limits.REPLY_BYTES) if cut_to_fit else (UNBOUNDED, 4 * limits.REPLY_BYTES)
-        )
+        room = limits.REPLY_BYTES if cut_to_fit else 4 * limits.REPLY_BYTES
+        max_text = SHORT_TEXT if cut_to_fit else UNBOUNDED
         self._out = ValueWriter(MAX_LEVEL, limits.MAX_ITEMS, max_text, room)
 
     def write(self, source: Outline) -> InspectArtifactResponse:
@@ -99,9 +98,8 @@ class _Reply:
         for group in groups:
             if not group.is_valid:
                 self._out.left_out(group.where)
-        add: Any = {"fields": partial(add_field, self._out), "layers": self._add_layer}.get(
-            name, self._add_struct
-        )
+        typed: dict[str, Any] = {"fields": partial(add_field, self._out), "layers": self._add_layer}
+        add = typed.get(name, self._add_struct)
         for position, entry in enumerate(islice(chain(*groups), self._view.max_items), 1):
             room, count = self._out.room, len(slots)
             try:
@@ -119,9 +117,8 @@ class _Reply:
     def _add_struct(self, slots: Any, entry: Member, _position: int) -> None:
         self._out.spend(ENTRY_BYTES)
         struct = slots.add()
-        self._out.fill(
-            struct, entry.value if type(entry.value) is dict else {"value": entry.value}, entry.where, 1
-        )
+        members = entry.value if type(entry.value) is dict else {"value": entry.value}
+        self._out.fill(struct, members, entry.where, 1)
         if struct.fields["id"].WhichOneof("kind") in (None, "null_value"):
             struct.fields["id"].string_value = self._out.text(entry.own_id, entry.where)
 

@@ -43,7 +43,7 @@ def count_values(text: str) -> int:
     for start in range(0, len(unescaped), limits.MIB):
         pieces = unescaped[start : start + limits.MIB].split('"')
         outside = "s".join(pieces[is_in_string::2]).translate(_WITHOUT_SPACE)
-        skeleton.append("s" * is_in_string + outside)
+        skeleton.append("s" + outside if is_in_string else outside)
         is_in_string ^= len(pieces) % 2 == 0
     count = "".join(skeleton).count
     return 1 + count(",") + count("[") - count("[]") + count("{") - count("{}")

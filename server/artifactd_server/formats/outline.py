@@ -109,7 +109,9 @@ def _inline_member(
 def _definition(definition: Mapping[str, Any], where: Where) -> Outline:
     sections = {name: [Group(definition.get(name), (where, name))] for name in LIST_SECTIONS}
     sections["items"].append(_contents(definition, where))
-    elsewhere = {"kind", "$schema", *LIST_SECTIONS, *["contents"] * (definition["kind"] == "bundle")}
+    elsewhere = {"kind", "$schema", *LIST_SECTIONS}
+    if definition["kind"] == "bundle":
+        elsewhere.add("contents")
     metadata = {key: value for key, value in definition.items() if key not in elsewhere}
     warnings = () if definition.get("name") else ("The definition has no name.",)
     return Outline(_artifact_kind(definition["kind"]), metadata, sections, warnings, where)
@@ -122,11 +124,9 @@ def _pack(document: Document, kind: Kind, stored: bool) -> Outline:
         markdown_path: Any = packs.markdown_path(json_path)
     else:
         recorded: Any = object_at(pack, "artifact")
-        slug, json_path, markdown_path = (
-            pack.get("slug"),
-            recorded.get("json_path"),
-            recorded.get("markdown_path"),
-        )
+        slug = pack.get("slug")
+        json_path = recorded.get("json_path")
+        markdown_path = recorded.get("markdown_path")
     version = as_int32(pack.get("schema_version"))
     hypothesis = object_at(next(iter(list_at(brief, "root_cause_hypotheses")), None)).get("hypothesis")
     metadata = {

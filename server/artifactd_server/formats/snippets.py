@@ -68,7 +68,7 @@ _WRITERS: dict[str, Callable[..., Iterator[str]]] = {"incident": _incident, "rep
 
 def _listed(heading: str, entries: Sequence[str], most: int) -> Iterator[str]:
     if entries:
-        left_out = f" ({len(entries) - most} more left out)" * (len(entries) > most)
+        left_out = f" ({len(entries) - most} more left out)" if len(entries) > most else ""
         yield f"**{heading}**{left_out}"
         yield "\n".join(f"- {_text(entry) or '(blank)'}" for entry in entries[:most])
 

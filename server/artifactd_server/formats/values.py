@@ -55,8 +55,12 @@ class ValueWriter:
         if len(text) > self.max_text:
             text = text[: self.max_text] + "…"
             self.cut(where, f"to {self.max_text} characters, for size")
-        # As `spend` does, but this runs for every text and key.
-        self.room -= _TEXT_BYTES + len(text if text.isascii() else (text := well_formed(text)).encode())
+        if text.isascii():
+            size = len(text)
+        else:
+            text = well_formed(text)
+            size = len(text.encode())
+        self.room -= _TEXT_BYTES + size  # As `spend` does, but this runs for every text and key.
         if self.room < 0:
             raise Full
         return text

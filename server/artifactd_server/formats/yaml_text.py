@@ -57,14 +57,12 @@ def parse(text: str, origin: str) -> Any:
     try:
         return _build(parse_events(hidden), origin, has_stand_ins=hidden != text)
     except yaml.MarkedYAMLError as error:
-        if "nesting depth" in str(
-            error.problem
-        ):  # The parser looks ahead, and can reach its own limit first.
+        # The parser looks ahead, and can reach its own limit first.
+        if "nesting depth" in str(error.problem):
             raise too_deep(origin) from None
-        mark = error.problem_mark
-        problem = (
-            f"{error.problem} at line {mark.line + 1}, column {mark.column + 1}" if mark else error.problem
-        )
+        problem = error.problem
+        if mark := error.problem_mark:
+            problem = f"{problem} at line {mark.line + 1}, column {mark.column + 1}"
     except yaml.reader.ReaderError as error:  # Its position counts bytes.
         line = well_formed(text).encode().count(b"\n", 0, error.position) + 1
         problem = f"{error.reason} at line {line}"
@@ -130,7 +128,7 @@ def _restored(event: Any) -> str:
 
 def _scalar(event: Any, text: str) -> Any:
     tag = event.tag
-    if event.style if tag is None else tag in ("!", f"{_CORE}str"):
+    if tag in ("!", f"{_CORE}str") or (tag is None and event.style):  # A style is quotes or a block.
         return text
     value = _CONSTANTS.get(text, text)
     if value is text and text[0] in "+-.0123456789" and (number := _NUMBER.fullmatch(text)):

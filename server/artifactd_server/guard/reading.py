@@ -151,9 +151,9 @@ class Folder:
         """If there is none to be had, a read will say why."""
         try:
             status = os.lstat(name, dir_fd=self._descriptor)
-            return (
-                status if stat.S_ISREG(status.st_mode) else self._reader.status(paths.join(self.path, name))
-            )
+            if stat.S_ISREG(status.st_mode):
+                return status
+            return self._reader.status(paths.join(self.path, name))
         except (OSError, Failure):
             return None
 

@@ -90,10 +90,9 @@ class Writer:
         # within the grants, so that naming it tells nothing of what lies outside them.
         for folder in allowed:
             with suppress(Failure, OSError):
-                on_the_way = paths.within(spelled, folder)
-                if paths.within(
-                    real, os.path.realpath(folder) if on_the_way else self._roots.resolve(folder).path
-                ):
+                is_on_the_way = paths.within(spelled, folder)
+                resolved = os.path.realpath(folder) if is_on_the_way else self._roots.resolve(folder).path
+                if paths.within(real, resolved):
                     return True
         return False
 

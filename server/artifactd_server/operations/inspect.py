@@ -60,9 +60,8 @@ class Inspector:
             return self._cache.message(InspectArtifactResponse, describe, document, view)
 
         def stored() -> InspectArtifactResponse:
-            return described(
-                resolver.by_identity(request.stored.pack, request.stored.slug, extra_dirs, call).document
-            )
+            pack = resolver.by_identity(request.stored.pack, request.stored.slug, extra_dirs, call)
+            return described(pack.document)
 
         def by_path(path: str) -> InspectArtifactResponse:
             return described(Document(resolver.file(path, call).content, path, names_yaml(path)))

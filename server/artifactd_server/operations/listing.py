@@ -65,9 +65,9 @@ class Lister:
 
         def step() -> tuple[ListArtifactsResponse, Snapshot]:
             snapshot = look()
-            tests = (
-                [*summary_tests, self._texts.test(words, snapshot.entries, call)] if words else summary_tests
-            )
+            tests = summary_tests
+            if words:
+                tests = [*tests, self._texts.test(words, snapshot.entries, call)]
             if scanned:
                 snapshot.recheck(_after(cursor, snapshot.entries, tests, size), call)
                 snapshot = look()

@@ -33,9 +33,8 @@ def fingerprint(request: ListArtifactsRequest) -> bytes:
 
 
 def encode(cursor: Cursor, filters: bytes) -> str:
-    payload = json.dumps(
-        [cursor.listing_id, *cursor.after], ensure_ascii=False, separators=(",", ":")
-    ).encode()
+    values = [cursor.listing_id, *cursor.after]
+    payload = json.dumps(values, ensure_ascii=False, separators=(",", ":")).encode()
     seal = hashlib.sha256(filters + payload).digest()[:_SEAL_BYTES]
     return base64.urlsafe_b64encode(seal + payload).decode().rstrip("=")
 

@@ -46,6 +46,5 @@ def _add_markdown(response: ReadArtifactResponse, markdown: bytes, stored: Store
             "The markdown has bytes that are not UTF-8. As text, they are U+FFFD."
         )
     source = cache.value(export_header.source_of, stored.document, stored.summary)
-    response.provenance_header = export_header.render(
-        source, b"", HEADER_STYLE_UNSPECIFIED, time.time_ns()
-    ).decode()
+    header = export_header.render(source, b"", HEADER_STYLE_UNSPECIFIED, time.time_ns())
+    response.provenance_header = header.decode()

@@ -29,7 +29,8 @@ class _Step:
 
     def __init__(self, before: Known | None, after: Known) -> None:
         # `before` is kept so that its ID, which is this step's key, stays its own.
-        self.before, self.after, old = before, after, before or {}
+        self.before, self.after = before, after
+        old = before or {}
         new = [entry for path, entry in after.items() if old.get(path) is not entry]
         changes = {
             "removed": [old[path] for path in sorted(old.keys() - after.keys())],
@@ -104,14 +105,13 @@ async def _follow(audience: _Audience, kind: Kind | None, call: Call, send: Send
     last_sent = call.arrived
     while True:
         # Nothing is queued: a watcher that comes back late goes straight to the latest snapshot.
-        snapshot = await audience.feed.next(
-            seen, call.arrived, last_sent + KEEP_ALIVE_SECONDS - time.monotonic()
-        )
+        until_keep_alive = last_sent + KEEP_ALIVE_SECONDS - time.monotonic()
+        snapshot = await audience.feed.next(seen, call.arrived, until_keep_alive)
         replies = iter([WatchArtifactsResponse()])
         if snapshot:
             step = audience.step(known, snapshot, kind)
             known, seen, replies = step.after, snapshot, step.replies()
-            del step
+            del step  # Or a stalled watcher would keep the state that it came from too.
         for reply in replies:
             if seen:
                 reply.envelope.warnings.extend(one for one in seen.warnings if one not in warned)

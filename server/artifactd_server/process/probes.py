@@ -35,13 +35,17 @@ def serve_probes(address: str, workers: Workers) -> str:
         def do_GET(self) -> None:
             path = self.path.partition("?")[0]
             if path == "/metrics":
-                return super().do_GET()
-            status = 404 if path not in probes else 200 if probes[path]() else 503
+                super().do_GET()
+            elif path in probes:
+                self._answer(200 if probes[path]() else 503)
+            else:
+                self._answer(404)
+
+        def _answer(self, status: int) -> None:
             self.send_response(status)
             self.send_header("Content-Type", "text/plain")
             self.end_headers()
             self.wfile.write(f"{self.responses[status][0]}\n".encode())
-            return None
 
     class Server(ThreadingTCPServer):
         address_family = endpoint.family

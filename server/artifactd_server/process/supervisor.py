@@ -75,8 +75,9 @@ class Supervisor:
         with self._lock:
             total, deadline = self._counts_of_the_dead.copy(), time.monotonic() + 1
             for child in self._children:
-                for _ in range(2 * child.is_answering):  # The first report may answer an earlier request.
-                    child.poll(max(deadline - time.monotonic(), 0))
+                if child.is_answering:
+                    for _ in range(2):  # The first report may answer an earlier request.
+                        child.poll(max(deadline - time.monotonic(), 0))
                 total.update(child.report.counts if child.report else {})
         return dict(total)
 

@@ -75,7 +75,8 @@ class Worker:
         reported: list[str] = []
         while True:
             if (unusable := service.unusable_roots()) != reported:
-                log.event("error" if unusable else "info", "roots", missing=(reported := unusable))
+                log.event("error" if unusable else "info", "roots", missing=unusable)
+                reported = unusable
             self._is_serving = not unusable and not self._stopping.is_set()
             server.health.report(self._is_serving)
             service.review_watches()

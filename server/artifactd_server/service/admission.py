@@ -208,7 +208,8 @@ class AdmittedCall(Call):
             del running  # With a failure in it, it would make a cycle that holds the request.
 
     def _try(self, step: Callable[[], Result], memory: Claim | None) -> Result:
-        self._working, self.is_on_loop, self._held_bytes, self.warnings = memory, memory is None, 0, []
+        self._working, self.is_on_loop = memory, memory is None
+        self._held_bytes, self.warnings = 0, []  # Nothing of an earlier try counts.
         if memory and len(self._roots) > 1:
             for root in filterfalse(_is_local, self._roots):
                 root.touch()  # If it is going to hang, let that be before any file has taken memory.

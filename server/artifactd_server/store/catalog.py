@@ -57,9 +57,8 @@ class Catalog:
         with self._lock:
             # Kept before the scan, so that one which fails or starts again goes on from where it was.
             if (last := self._recent.get(folders) or self._snapshots.get(folders)) is None:
-                last = self._snapshots[folders] = self._recent[folders] = Snapshot(
-                    list(map(self._scanner, folders))
-                )
+                last = Snapshot(list(map(self._scanner, folders)))
+                self._snapshots[folders] = self._recent[folders] = last
         parts = _parts(last, extra_dirs, since, call)
         if parts == last.parts:
             return last
@@ -113,8 +112,7 @@ def _parts(last: Snapshot, extra_dirs: Sequence[str], since: float, call: Call) 
 
 def _size(snapshot: Snapshot) -> int:
     """A store that is larger than the cache is still kept, alone."""
-    items = (
-        len(snapshot.scanners) + len(snapshot.entries) + sum(len(part.warnings) for part in snapshot.parts)
-    )
+    warnings = sum(len(part.warnings) for part in snapshot.parts)
+    items = len(snapshot.scanners) + len(snapshot.entries) + warnings
     titles = sum(len(entry.summary.title) for entry in snapshot.entries)
     return min(_ENTRY_BYTES * items + titles, CAPACITY)

@@ -145,7 +145,10 @@ class Resolver:
                 passed_over.append(f"{quoted(path)} is a {candidate.summary.kind.name}.")
         if len(routes) > 1 and len(distinct := self.distinct(routes, call)) > 1:
             raise ambiguous(kind, distinct)
-        (call.warnings if first else passed_over).extend(broken)
+        if first:
+            call.warnings += broken
+        else:
+            passed_over += broken
         return first
 
     def _stored(self, file: File, path: str, beside: Document | None = None) -> StoredPack:

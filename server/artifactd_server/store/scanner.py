@@ -101,7 +101,10 @@ class Scanner:
                     if folder is None:
                         self._records, self._contents, self._listed = {}, EMPTY, None
                         return EMPTY
-                    (self._scan if self._scan_began < since else self._glance)(folder, call)
+                    if self._scan_began < since:
+                        self._scan(folder, call)
+                    else:
+                        self._glance(folder, call)
                     if not self._is_changed:
                         return self._contents
                     # An update that swaps the root deletes the old tree, which must not pass for removals.
@@ -202,7 +205,8 @@ def _read(folder: Folder, name: str, old: _Record, call: Call, tries: int = _TRI
     except Failure as failure:
         if failure.is_io_error:
             raise
-        return _Record(None, failure.cause, failure.reason in (Reason.STORAGE_FAILED, Reason.TOO_LARGE))
+        is_unreadable = failure.reason in (Reason.STORAGE_FAILED, Reason.TOO_LARGE)
+        return _Record(warning=failure.cause, is_unreadable=is_unreadable)
     if file is None:
         return _Record(warning=f"{quoted(path)} is a link to nothing.") if folder.has_link(name) else _NO_PACK
 
@@ -220,4 +224,4 @@ def _read(folder: Folder, name: str, old: _Record, call: Call, tries: int = _TRI
         return _Record(None, failure.cause, is_unreadable, hashlib.sha256(file.content).digest(), trusted)
     newest_first = _UNDATED if summary.created_nanos is None else -summary.created_nanos
     position = Position(newest_first, summary.kind.name, name.removesuffix(".json"), path)
-    return _Record(Entry(position, summary, file_id(file.status)), "", False, summary.digest, trusted)
+    return _Record(Entry(position, summary, file_id(file.status)), digest=summary.digest, version=trusted)

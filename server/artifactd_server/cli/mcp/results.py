@@ -25,16 +25,15 @@ def enveloped(reply: Any, result: dict[str, Any]) -> dict[str, Any]:
 
 
 def metadata(pack: ArtifactMetadata) -> dict[str, Any]:
-    kind, corpus, counts = kind_numbered(pack.pack), pack.corpus_used, pack.section_counts
+    kind, counts = kind_numbered(pack.pack), pack.section_counts
+    corpus = {"name": pack.corpus_used.name, "chunks_used": pack.corpus_used.chunks_used}
     result = {
         "pack": kind.name,
         "slug": pack.slug,
         "title": pack.title,
         "created_at": _time(pack, "created_at"),
         "weak": pack.weak,
-        "corpus_used": {"name": corpus.name, "chunks_used": corpus.chunks_used}
-        if pack.HasField("corpus_used")
-        else None,
+        "corpus_used": corpus if pack.HasField("corpus_used") else None,
         "evidence_count": pack.evidence_count,
         "section_counts": {key: counts[key] for key in kind.findings},
         "md_path": pack.md_path,
@@ -87,9 +86,10 @@ def outline(reply: InspectArtifactResponse) -> dict[str, Any]:
     sections: dict[str, Any] = {"metadata": _keys(served.metadata)} if served.HasField("metadata") else {}
     for name in sorted(served.totals):
         entries = getattr(served, name)
-        sections[name] = (
-            _fields(entries) if name == "fields" else list(map(_keys if name == "layers" else plain, entries))
-        )
+        if name == "fields":
+            sections[name] = _fields(entries)
+        else:
+            sections[name] = list(map(_keys if name == "layers" else plain, entries))
     headline = {
         key: text for key in ("name", "version", "title", "description") if (text := getattr(reply, key))
     }

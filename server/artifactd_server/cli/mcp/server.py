@@ -33,15 +33,12 @@ async def serve(client: Client) -> None:
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            result, is_error = await _run(client, params.name, params.arguments or {}), False
+            return _as_text(await _run(client, params.name, params.arguments or {}))
         except CallFailed as failure:
-            reason = {"code": failure.code, "message": failure.cause, "hint": failure.hint}
-            result, is_error = (
-                {"error": True, **reason, "retryable": failure.code in _PASSING, **failure.details},
-                True,
+            reason = {"error": True, "code": failure.code, "message": failure.cause, "hint": failure.hint}
+            return _as_text(
+                {**reason, "retryable": failure.code in _PASSING, **failure.details}, is_error=True
             )
-        text = types.TextContent(type="text", text=json_text.dump(result))
-        return types.CallToolResult(content=[text], is_error=is_error)
 
     client.open()  # So that bad flags stop it now, and not at the first call.
     server = Server("artifactd", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
@@ -58,3 +55,8 @@ async def _run(client: Client, name: str, arguments: dict[str, Any]) -> dict[str
         problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}." for one in error.errors()[:5])
         raise invalid(" ".join(problems), "Send arguments that fit the tool's input schema.") from None
     return await tool.run(client)
+
+
+def _as_text(result: dict[str, Any], is_error: bool = False) -> types.CallToolResult:
+    text = types.TextContent(type="text", text=json_text.dump(result))
+    return types.CallToolResult(content=[text], is_error=is_error)

@@ -191,9 +191,8 @@ class Inspect(Tool):
             sections=sections, max_items=self.max_items, bundle_item=self.bundle_item
         )
         if self.source == "registry":
-            request.registry.CopyFrom(
-                RegistrySource(**self.model_dump(include=set(RegistrySource.DESCRIPTOR.fields_by_name)))
-            )
+            named = self.model_dump(include=set(RegistrySource.DESCRIPTOR.fields_by_name))
+            request.registry.CopyFrom(RegistrySource(**named))
         elif self.edition or self.version:
             raise invalid("edition and version go with the source registry.", "Leave them out.")
         elif self.source == "url":
