@@ -77,6 +77,20 @@ def test_sync_goes_on_past_a_failure_and_then_fails(run, site):
     assert not os.listdir(site.secret)
 
 
+def test_sync_does_not_let_one_pack_replace_another_on_a_disk_that_ignores_case(run, site):
+    site.put("A", markdown=b"Upper")
+    site.put("a", markdown=b"Lower")
+    run("sync", site.out)
+    upper, lower = site.out / "incident/A.md", site.out / "incident/a.md"
+    if not upper.samefile(lower):  # A link makes them one file, as such a disk does.
+        assert lower.read_text().endswith("Lower")
+        lower.unlink()
+        lower.hardlink_to(upper)
+    result = run("sync", site.out)
+    assert result.stdout == "0 written, 1 unchanged, 0 kept, 1 failed\n"
+    assert "AMBIGUOUS_IDENTITY" in result.stderr and lower.read_text().endswith("Upper")
+
+
 def test_sync_shows_progress_on_a_terminal(server, site):
     site.put()
     assert "100%" in cli_on_a_terminal("sync", site.out, "--server", server.address)

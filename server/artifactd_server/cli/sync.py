@@ -1,6 +1,8 @@
 import asyncio
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -12,7 +14,7 @@ from artifactd.v1.export_pb2 import ExportToPathRequest
 from ..errors import Failure
 from ..formats.kinds import kind_numbered
 from ..guard import paths
-from ..text import one_line
+from ..text import folded, one_line, quoted
 from . import params
 from .client import Client, with_client
 from .export import front_matter_option
@@ -50,12 +52,17 @@ async def sync(
         header_style=header_style,
         extra_artifact_dirs=extra_dirs,
     )
-    run, remaining = _Run(LocalExporter(client, [folder]), template), iter(identities)
+    # On a disk that ignores case, two slugs can name one file. So those go one after the other.
+    alike: dict[tuple[Pack.ValueType, str], list[str]] = {}
+    for pack, slug in identities:
+        alike.setdefault((pack, folded(slug)), []).append(slug)
+    run, remaining = _Run(LocalExporter(client, [folder]), template), iter(alike.items())
 
     async def work() -> None:
-        for pack, slug in remaining:
-            await run.export(pack, slug)
-            progress.update(1)
+        for (pack, _), slugs in remaining:
+            for slug in slugs:
+                await run.export(pack, slug)
+            progress.update(len(slugs))
             if run.has_stopped:
                 return
 
@@ -74,6 +81,7 @@ class _Run:
         self._exporter = exporter
         self._template = template
         self._paths: dict[str, list[str]] = {"written": [], "unchanged": [], "kept": []}
+        self._first_spellings: dict[str, str] = {}
         self.failed: list[tuple[str, CallFailed]] = []
         self.has_stopped = False
 
@@ -82,6 +90,7 @@ class _Run:
         request.MergeFrom(self._template)
         try:
             request.target_path = _target(request.allowed_roots[0], pack, slug)
+            self._refuse_second_spelling(request.target_path)
             reply = await self._exporter.export(request)
             warn(reply.envelope.warnings)
             outcome = "unchanged" if reply.unchanged else "written"
@@ -92,6 +101,13 @@ class _Run:
                 return
             outcome = "kept"
         self._paths[outcome].append(request.target_path)
+
+    def _refuse_second_spelling(self, path: str) -> None:
+        first = self._first_spellings.setdefault(folded(path), path)
+        with suppress(OSError):
+            if first != path and os.path.samefile(first, path):
+                cause = f"On this disk, {quoted(path)} and {quoted(first)} are one file."
+                raise CallFailed("AMBIGUOUS_IDENTITY", cause, "Rename one of the two packs.")
 
     def report(self, as_json: bool) -> None:
         if as_json:
