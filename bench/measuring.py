@@ -35,32 +35,29 @@ def medians(*measurements, rounds=ROUNDS):
     return [median(column) for column in zip(*results, strict=True)]
 
 
+def rate(server, method, request, **shape):
+    return load(server, method, request, **shape)[0]
+
+
+def tail(server, method, request):
+    return load(server, method, request)[1]
+
+
 def load(server, method, request, calls=6000, connections=4):
     """Calls a second under h2load, and their 99th percentile in seconds."""
     wire, answered = request.SerializeToString(), _answers(server)
     with tempfile.TemporaryDirectory() as folder:
         body, log = Path(folder, "body"), Path(folder, "log")
         body.write_bytes(struct.pack(">BI", 0, len(wire)) + wire)
-        shape = [
-            "-n",
-            calls,
-            "-c",
-            connections,
-            "-m",
-            IN_FLIGHT // connections,
-            "-d",
-            body,
-            "--log-file",
-            log,
-        ]
+        shape = f"-n {calls} -c {connections} -m {IN_FLIGHT // connections}".split()
+        files = ["-d", body, "--log-file", log]
         headers = ["-H", "content-type: application/grpc", "-H", "te: trailers"]
         url = f"http://{server.address}/{SERVICE}/{method}"
-        report = subprocess.check_output(["h2load", *map(str, shape), *headers, url], text=True, timeout=120)
+        report = subprocess.check_output(["h2load", *shape, *files, *headers, url], text=True, timeout=120)
         times = [int(line.split()[2]) / 1e6 for line in log.read_text().splitlines()]
+    assert f"{calls} succeeded" in report, report
     # h2load sees only HTTP, where a gRPC error is a 200 too. An error has no message, though.
-    assert f"{calls} succeeded" in report and int(re.search(r"\((\d+)\) data", report)[1]) >= 5 * calls, (
-        report
-    )
+    assert int(re.search(r"\((\d+)\) data", report)[1]) >= 5 * calls, report
     assert answered is None or _answers(server) - answered == calls
     return float(re.search(r"([\d.]+) req/s", report)[1]), quantiles(times, n=100)[98]
 

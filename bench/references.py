@@ -34,7 +34,8 @@ def pipelined_rate(agent, tool, calls, in_flight, **arguments):
     threading.Thread(target=send, daemon=True).start()
     for _ in range(calls):
         line = agent.process.stdout.readline()
-        assert b"root_cause_hypotheses" in line and b'"isError":true' not in line
+        assert b"root_cause_hypotheses" in line
+        assert b'"isError":true' not in line
         window.release()
     return calls / (time.perf_counter() - began)
 

@@ -25,7 +25,8 @@ def check(content):
     document, replies = Document(content, "/store/probe.json"), 0
     try:
         wire = inspection.describe(document, EVERYTHING).SerializeToString()
-        assert InspectArtifactResponse.FromString(wire).artifact_kind and len(wire) < 4 << 20
+        assert InspectArtifactResponse.FromString(wire).artifact_kind
+        assert len(wire) < 4 << 20
         replies += 1
         wire = packs.convert(document, packs.summarize(document)).SerializeToString()
     except Failure:
@@ -42,7 +43,8 @@ def check(content):
     same, different = DiffArtifactsResponse(), DiffArtifactsResponse()
     comparison.compare(kind.descriptor, file, json.loads(content), same)
     comparison.compare(kind.descriptor, file, {}, different)
-    assert not same.sections and DiffArtifactsResponse.FromString(different.SerializeToString()) == different
+    assert not same.sections
+    assert DiffArtifactsResponse.FromString(different.SerializeToString()) == different
     return replies + 1
 
 
@@ -91,9 +93,9 @@ def _account(served, value, pointer, strays):
     elif isinstance(value, str):
         assert served == _mended(value)
     else:
-        assert (
-            served == value and math.isfinite(value) and isinstance(served, bool) == isinstance(value, bool)
-        )
+        assert served == value
+        assert math.isfinite(value)
+        assert isinstance(served, bool) == isinstance(value, bool)
 
 
 def check_yaml(content):
@@ -120,7 +122,8 @@ def check_index(content):
         except Failure as failure:
             assert failure.code in ("MALFORMED_ARTIFACT", "TOO_LARGE", "ARTIFACT_NOT_FOUND")
             continue
-        assert re.fullmatch(r"[\w%@:+,=.~/-]+", path, re.ASCII) and ".." not in unquote(path).split("/")
+        assert re.fullmatch(r"[\w%@:+,=.~/-]+", path, re.ASCII)
+        assert ".." not in unquote(path).split("/")
         assert urljoin("http://a/b/", f"./{path}") == f"http://a/b/{path}"
         found += 1
     return found

@@ -41,7 +41,8 @@ def request(method, **fields):
 
 def error_info(error):
     info, status = ErrorInfo(), rpc_status.from_call(error)
-    assert status and status.details[0].Unpack(info), f"no ErrorInfo: {error}"
+    assert status, f"no details: {error}"
+    assert status.details[0].Unpack(info)
     return info
 
 
@@ -130,7 +131,9 @@ class Client:
             self.call(method, **fields)
         except grpc.RpcError as error:
             info = error_info(error)
-            assert info.domain == "artifactd" and info.metadata["hint"] and info.metadata["run_id"]
+            assert info.domain == "artifactd"
+            assert info.metadata["hint"]
+            assert info.metadata["run_id"]
             self.message, self.info = error.details(), info.metadata
             return f"{error.code().name}/{info.reason}"
         return "OK"

@@ -35,11 +35,9 @@ def test_export_can_be_repeated_with_skip_identical(run, site):
     assert (run(*export).returncode, run(*export, "--skip-identical").returncode) == (1, 0)
     (site.out / "a.md").write_text("edits")
     refused = run(*export, "--skip-identical")
-    assert (
-        refused.returncode == 1
-        and "TARGET_EXISTS" in refused.stderr
-        and "Hint: Pass --overwrite-unedited" in refused.stderr
-    )
+    assert refused.returncode == 1
+    assert "TARGET_EXISTS" in refused.stderr
+    assert "Hint: Pass --overwrite-unedited" in refused.stderr
     assert run(*export, "--overwrite").stdout.startswith("Replaced")
 
 
@@ -67,14 +65,18 @@ def test_an_outline_has_all_that_it_takes_to_fill_a_form_in(run, site):
     form = {"kind": "form", "name": "f", "fields": fields, "rules": {"r": {"expr": long, "message": long}}}
     bundle = {"kind": "bundle", "contents": [{"key": "inner", "artifact": form}]}
     shown = run("inspect", write(site.top, "bundle", bundle), "--bundle-item", "inner").stdout
-    assert shown.count(long) == 6 and "min: 0" in shown and "mask: ##" in shown
+    assert shown.count(long) == 6
+    assert "min: 0" in shown
+    assert "mask: ##" in shown
 
 
 def test_an_inspect_that_cannot_load_fails_and_names_the_file(run, site):
     write(site.top, "broken", b"{")
     for name in ("broken.json", "absent.json"):
         result = run("inspect", name)
-        assert result.returncode == 1 and name in result.stderr and not result.stdout
+        assert result.returncode == 1
+        assert name in result.stderr
+        assert not result.stdout
 
 
 def test_list_follows_pages(run, site):
@@ -94,7 +96,8 @@ def test_diff_says_when_nothing_differs(run, site):
 def test_when_no_server_answers_it_shows_the_command_that_needs_none(site):
     env = {"ARTIFACTD_ARTIFACT_ROOT": str(site.store)}
     result = cli("list", "--server", free_address(), "-q", "a b", "--token=hush", env=env)
-    assert result.returncode == 1 and "artifactd list -q 'a b' --no-server" in result.stderr
+    assert result.returncode == 1
+    assert "artifactd list -q 'a b' --no-server" in result.stderr
     assert "hush" not in result.stderr
 
 
@@ -107,10 +110,10 @@ def test_with_no_server_what_was_typed_is_granted_and_the_store_is_never_written
     site.put(title="Stored")
     site.put("loose", folder=site.secret, title="Loose")
     (site.out / "link.json").symlink_to(site.secret / "loose.json")
-    assert "Stored" in run("list") and "Loose" in run("list", "--extra-dir", "secret")
-    assert run("read", "secret/loose.json").startswith("Loose") and run("read", "out/link.json").startswith(
-        "Loose"
-    )
+    assert "Stored" in run("list")
+    assert "Loose" in run("list", "--extra-dir", "secret")
+    assert run("read", "secret/loose.json").startswith("Loose")
+    assert run("read", "out/link.json").startswith("Loose")
     assert run("export", "incident", "probe", "new/a.md").startswith("Wrote")
     assert "PATH_NOT_ALLOWED" in run("export", "incident", "probe", "store/a.md")
     assert run("sync", "docs").startswith("1 written")
@@ -118,7 +121,8 @@ def test_with_no_server_what_was_typed_is_granted_and_the_store_is_never_written
         origin.routes |= {"/a": FORM.read_bytes(), "/away": redirect(f"{other.url}/a")}
         other.routes["/a"] = FORM.read_bytes()
         assert run("inspect", f"{origin.url}/a") == run("inspect", FORM)
-        assert "ORIGIN_NOT_ALLOWED" in run("inspect", f"{origin.url}/away") and not other.paths
+        assert "ORIGIN_NOT_ALLOWED" in run("inspect", f"{origin.url}/away")
+        assert not other.paths
         assert run("inspect", f"{origin.url}/away", "--allow-origin", other.url) == run("inspect", FORM)
         other.shutdown()
 
@@ -132,9 +136,9 @@ def test_names_as_people_type_them(run, site):
     site.put("new", "repo", title="New")
     site.put("old", title="Newest", generated_at="2099-01-01T00:00:00Z")
     assert {title(pack, "latest") for pack in ("repo", "repo_pack", "PACK_REPO")} == {title("new")} == {"New"}
-    assert (
-        title("latest") == "Newest" and "incident or repo" in title("old") and "NOT_FOUND" in title("absent")
-    )
+    assert title("latest") == "Newest"
+    assert "incident or repo" in title("old")
+    assert "NOT_FOUND" in title("absent")
     site.put("latest", "repo", title="Named so", generated_at="2000-01-01T00:00:00Z")
     assert title("repo", "latest") == "Named so"
     write(site.store / "change", "broken", b"{")
@@ -152,15 +156,14 @@ def test_read_shows_triage_and_facts(run, site):
 def test_json_has_defaults_and_failures(run, site):
     site.put()
     [listed] = json.loads(run("list", "--json").stdout)["artifacts"]
-    assert listed["weak"] is False and list(listed["section_counts"]) == sorted(listed["section_counts"])
+    assert listed["weak"] is False
+    assert list(listed["section_counts"]) == sorted(listed["section_counts"])
     for command in (["read", "repo", "absent"], ["inspect", "repo", "absent"], ["inspect", "absent.json"]):
         result = run(*command, "--json")
         error = json.loads(result.stdout)["error"]
-        assert (
-            (result.returncode, error["code"]) == (1, "ARTIFACT_NOT_FOUND")
-            and error["message"]
-            and error["hint"]
-        )
+        assert (result.returncode, error["code"]) == (1, "ARTIFACT_NOT_FOUND")
+        assert error["message"]
+        assert error["hint"]
 
 
 def test_a_shell_completes_packs_and_safe_slugs(server, site):

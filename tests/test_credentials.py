@@ -36,7 +36,8 @@ def test_scopes_and_the_callers_name(start, site, tmp_path):
         b"\xef\xbb\xbf# who\r\nviewer read hush-r\r\n\r\nwriter\texport  hush-w\r\n"
     )
     server = start("--token-file", tokens)
-    assert server.health() == "SERVING" and server.outcome("ListArtifacts") == BAD_TOKEN
+    assert server.health() == "SERVING"
+    assert server.outcome("ListArtifacts") == BAD_TOKEN
     for token, read, export in (
         ("hush", BAD_TOKEN, BAD_TOKEN),
         ("hush-r", "OK", "PERMISSION_DENIED/SCOPE_MISSING"),
@@ -45,9 +46,8 @@ def test_scopes_and_the_callers_name(start, site, tmp_path):
         assert reading(server, site, token) == read
         assert server.outcome("ExportToPath", **site.put(), **site.to()) == export
     server.stop()
-    assert [line.get("caller") for line in server.events("call")] == [None] * 3 + ["viewer"] * 2 + [
-        "writer"
-    ] * 2
+    callers = [line.get("caller") for line in server.events("call")]
+    assert callers == [None, None, None, "viewer", "viewer", "writer", "writer"]
     assert "hush" not in server.output()
 
 
@@ -68,7 +68,8 @@ def test_tokens_rotate_and_a_bad_file_keeps_the_last_good_set(start, site, tmp_p
 def test_certificates_rotate_and_half_a_rotation_keeps_the_old_pair(start, tmp_path):
     old, new = trustme.CA(), trustme.CA()
     server = start(*issue(tmp_path, old))
-    assert handshakes(server, old) and not handshakes(server, new)
+    assert handshakes(server, old)
+    assert not handshakes(server, new)
     issue(tmp_path / "next", new)
     (tmp_path / "next/cert").rename(tmp_path / "cert")
     eventually(lambda: server.events("reload_failed"))
@@ -99,7 +100,8 @@ def test_the_cli_speaks_tokens_over_tls(start, tmp_path):
 
 def test_the_cli_keeps_a_token_off_a_plain_network(server):
     result = cli("list", "--server", server.address.replace("127.0.0.1", "0.0.0.0"), "--token", "hush")
-    assert result.returncode != 0 and "--tls" in result.stderr
+    assert result.returncode != 0
+    assert "--tls" in result.stderr
 
 
 @pytest.mark.parametrize("protection", ["none", "tls", "tokens"])
@@ -111,4 +113,5 @@ def test_an_open_listener_needs_both_tls_and_credentials(tmp_path, protection):
         "tokens": ["--token-file", tmp_path / "tokens"],
     }
     result = cli("serve", "--listen", "0.0.0.0:0", *flags[protection])
-    assert result.returncode != 0 and "--trust-network" in result.stderr
+    assert result.returncode != 0
+    assert "--trust-network" in result.stderr

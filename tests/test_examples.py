@@ -23,7 +23,8 @@ def test_the_docs_show_what_the_commands_print(server, site):
 def test_the_demo(tmp_path):
     shutil.copytree(EXAMPLES, tmp_path / "examples", ignore=shutil.ignore_patterns("clients", "exports"))
     result = python(tmp_path / "examples/demo.py")
-    assert result.returncode == 0 and result.stdout.count("grpcurl -plaintext") == 3
+    assert result.returncode == 0
+    assert result.stdout.count("grpcurl -plaintext") == 3
     assert (tmp_path / "examples/exports/incident.md").read_text().startswith("<!--")
 
 

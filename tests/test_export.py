@@ -17,7 +17,8 @@ def test_an_export_is_the_header_and_the_markdown_byte_for_byte(server, site):
     target = site.out / "new/deep/a.md"
     header, body = target.read_bytes().split(b"-->\n")
     stamp = re.search(r"exported_at:  (.*)", header.decode())[1]
-    assert body == markdown and header.decode().splitlines() == [
+    assert body == markdown
+    assert header.decode().splitlines() == [
         "<!--",
         "Exported from ollama-intern artifact",
         "  pack:         incident_pack",
@@ -27,18 +28,19 @@ def test_an_export_is_the_header_and_the_markdown_byte_for_byte(server, site):
         f"  source_json:  {site.store}/incident/probe.json",
         f"  exported_at:  {stamp}",
     ]
-    assert reply["exported_at"] == stamp.replace(".000Z", "Z") and "overwrote" not in reply
+    assert reply["exported_at"] == stamp.replace(".000Z", "Z")
+    assert "overwrote" not in reply
     assert (reply["target_path"], reply["bytes_written"]) == (str(target), target.stat().st_size)
     assert reply["provenance"]["created_at"] == "2026-11-03T09:15:40.027Z"
     os.umask(umask := os.umask(0))
-    assert target.stat().st_mode & 0o777 == 0o666 & ~umask and os.listdir(target.parent) == ["a.md"]
+    assert target.stat().st_mode & 0o777 == 0o666 & ~umask
+    assert os.listdir(target.parent) == ["a.md"]
 
 
 def test_an_odd_time_and_a_newer_schema_are_not_passed_over(server, site):
     reply = server.call("ExportToPath", **site.put(generated_at="3 Nov -->", schema_version=2), **site.to())
-    assert (
-        "  generated_at: 3 Nov --&gt;\n" in (site.out / "a.md").read_text() and reply["envelope"]["warnings"]
-    )
+    assert "  generated_at: 3 Nov --&gt;\n" in (site.out / "a.md").read_text()
+    assert reply["envelope"]["warnings"]
 
 
 def test_a_refusal_tells_a_retry_from_an_edit(server, site):
@@ -60,7 +62,8 @@ def test_overwrite_replaces_the_file_and_keeps_its_permissions(server, site):
     with target.open() as reader:
         assert server.call("ExportToPath", **export)["overwrote"]
         assert reader.read() == "edits"
-    assert target.read_text().endswith("# Brief\n") and target.stat().st_mode & 0o777 == 0o604
+    assert target.read_text().endswith("# Brief\n")
+    assert target.stat().st_mode & 0o777 == 0o604
 
 
 def test_racing_exports_through_two_servers_have_one_winner(server, start, site):

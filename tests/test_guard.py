@@ -22,7 +22,8 @@ def test_a_forbidden_path_gets_one_answer_whether_or_not_it_exists(server, site)
 def test_another_packs_folder_that_leaves_reveals_nothing(server, site):
     (site.store / "repo").symlink_to(site.secret)
     ref = site.put(folder=site.secret)
-    assert server.outcome("ReadArtifact", **ref) == NOT_FOUND and "repo/" not in server.message
+    assert server.outcome("ReadArtifact", **ref) == NOT_FOUND
+    assert "repo/" not in server.message
     assert "warnings" not in server.call("ReadArtifact", **site.put())["envelope"]
 
 
@@ -74,7 +75,8 @@ def test_an_export_follows_links_only_within_the_callers_roots(server, site):
     assert (
         server.outcome("ExportToPath", **ref, **site.to("mine/door/x/a.md", allowed_roots=[mine])) == DENIED
     )
-    assert not os.listdir(site.secret) and not os.listdir(theirs)
+    assert not os.listdir(site.secret)
+    assert not os.listdir(theirs)
     assert (
         server.outcome("ExportToPath", **ref, **site.to("mine/door/a.md", allowed_roots=[mine, theirs]))
         == "OK"

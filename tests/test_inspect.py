@@ -26,10 +26,8 @@ def test_a_form(server):
     )
     assert (fields["days"]["min"], fields["days"]["default"], fields["days"]["required"]) == (1, 7, True)
     assert (fields["reason"]["required_when"], fields["reason"]["max_length"]) == ("isLongLoan", 200)
-    assert (
-        fields["accessories"]["items"] == {"type": "text"}
-        and fields["contact"]["fields"]["phone"]["position"] == 2
-    )
+    assert fields["accessories"]["items"] == {"type": "text"}
+    assert fields["contact"]["fields"]["phone"]["position"] == 2
     assert sections["metadata"]["code"] == "TL-1"
     assert sections["annexes"] == [{"id": "photoId", "title": "Photo ID", "required": True}]
     assert sections["layers"] == [{"id": "receipt", "kind": "inline", "mime_type": "text/markdown"}]
@@ -42,7 +40,8 @@ def test_a_form(server):
         "defs": 1,
         "rules": 1,
     }
-    assert "truncated" not in reply and "warnings" not in reply["envelope"]
+    assert "truncated" not in reply
+    assert "warnings" not in reply["envelope"]
 
 
 @pytest.mark.parametrize(
@@ -80,16 +79,17 @@ def test_every_key_has_a_field_or_is_in_extra_or_is_warned_of(server):
 
 def test_a_vast_extra_gives_way_to_the_sections(server):
     reply = inspect(server, {"tests": [["x" * 4000] * 500] * 3, "fields": {"f": {"type": "text"}}})
-    assert reply["sections"]["fields"]["f"]["type"] == "text" and "extra" not in reply["sections"]["metadata"]
-    assert reply["truncated"] and "extra" in reply["envelope"]["warnings"][0]
+    assert reply["sections"]["fields"]["f"]["type"] == "text"
+    assert "extra" not in reply["sections"]["metadata"]
+    assert reply["truncated"]
+    assert "extra" in reply["envelope"]["warnings"][0]
 
 
 def test_choices_inside_a_list_of_fieldsets(server):
     item = {"type": "fieldset", "fields": {"kind": {"enum": [{"value": "dog"}]}}}
     field = inspect(server, {"fields": {"pets": {"item": item}}})["sections"]["fields"]["pets"]
-    assert (
-        field["item"]["fields"]["kind"]["enum"] == [{"value": "dog"}] and field["items"]["type"] == "fieldset"
-    )
+    assert field["item"]["fields"]["kind"]["enum"] == [{"value": "dog"}]
+    assert field["items"]["type"] == "fieldset"
 
 
 def test_a_bundles_inline_members(server, site):
@@ -118,16 +118,15 @@ def test_a_pack(server, site):
         "probe",
         "1",
     )
-    assert (
-        reply["description"] == sections["items"][0]["hypothesis"]
-        and sections["items"][-1]["id"] == "next_checks/0"
-    )
+    assert reply["description"] == sections["items"][0]["hypothesis"]
+    assert sections["items"][-1]["id"] == "next_checks/0"
     assert [annex["id"] for annex in sections["annexes"]] == ["e1", "e2", "e3"]
     assert [layer["path"] for layer in sections["layers"]] == [
         f"{site.store}/incident/probe.{end}" for end in ("md", "json")
     ]
     inline = server.call("InspectArtifact", artifact_json=json.dumps(pack()))
-    assert inline["name"] == pack()["slug"] and inline["sections"]["items"] == sections["items"]
+    assert inline["name"] == pack()["slug"]
+    assert inline["sections"]["items"] == sections["items"]
 
 
 def test_only_the_first_entries_of_the_requested_sections(server):
@@ -137,7 +136,8 @@ def test_only_the_first_entries_of_the_requested_sections(server):
         "parties": list(range(9)),
     }
     reply = inspect(server, definition, max_items=2, sections=["SECTION_FIELDS", "SECTION_RULES"])
-    assert reply["truncated"] and reply["sections"] == {
+    assert reply["truncated"]
+    assert reply["sections"] == {
         "fields": {"c": {"position": 1}, "b": {"position": 2}},
         "rules": [{"id": "r", "expr": "a"}],
         "totals": {"fields": 3, "rules": 1},
@@ -146,9 +146,8 @@ def test_only_the_first_entries_of_the_requested_sections(server):
 
 
 def test_where_an_entrys_id_comes_from(server):
-    sections = inspect(server, {"parties": {"key": {"id": "own"}, "b": {"id": None}}, "items": [{}, "bare"]})[
-        "sections"
-    ]
+    definition = {"parties": {"key": {"id": "own"}, "b": {"id": None}}, "items": [{}, "bare"]}
+    sections = inspect(server, definition)["sections"]
     assert sections["parties"] == [{"id": "own"}, {"id": "b"}]
     assert sections["items"] == [{"id": "0"}, {"id": "1", "value": "bare"}]
 
@@ -156,7 +155,8 @@ def test_where_an_entrys_id_comes_from(server):
 @pytest.mark.parametrize("default", [False, 0, "", [], {}])
 def test_empty_defaults_survive(server, default):
     served = inspect(server, {"fields": {"f": {"default": default}}})["sections"]["fields"]["f"]["default"]
-    assert served == default and isinstance(served, bool) == isinstance(default, bool)
+    assert served == default
+    assert isinstance(served, bool) == isinstance(default, bool)
 
 
 def test_a_value_that_its_slot_cannot_hold_is_left_out(server):
@@ -169,7 +169,8 @@ def test_a_value_that_its_slot_cannot_hold_is_left_out(server):
         "visible": 0,
     }
     reply = inspect(server, {"version": 2, "fields": {"f": field}, "parties": "none"})
-    assert reply["sections"]["fields"]["f"] == {"position": 1, "enum": [1]} and "truncated" not in reply
+    assert reply["sections"]["fields"]["f"] == {"position": 1, "enum": [1]}
+    assert "truncated" not in reply
     assert len(reply["envelope"]["warnings"]) == 8
 
 
@@ -178,7 +179,8 @@ def test_depth_is_marked_and_is_no_truncation(server):
     for _ in range(6):
         field = {"type": "fieldset", "fields": {"f": field}}
     reply = inspect(server, {**field, "parties": [{"a": [[["kept", ["lost"]]]]}]})
-    assert reply["sections"]["parties"][0]["a"] == [[["kept", [OMITTED]]]] and "truncated" not in reply
+    assert reply["sections"]["parties"][0]["a"] == [[["kept", [OMITTED]]]]
+    assert "truncated" not in reply
     shown = reply["sections"]
     for _ in range(5):
         shown = shown["fields"]["f"]
@@ -199,12 +201,14 @@ def test_many_small_values_are_whole_if_the_reply_fits(server):
     reply = server.begin(
         "InspectArtifact", artifact_json=json.dumps({"kind": "form", "fields": fields}), max_items=500
     ).result()
-    assert len(reply.sections.fields) == 300 and not reply.truncated
+    assert len(reply.sections.fields) == 300
+    assert not reply.truncated
 
 
 def test_a_long_text_is_whole_if_the_reply_fits(server):
     reply = inspect(server, {"fields": {"f": {"label": "x" * 3_000_000}}})
-    assert len(reply["sections"]["fields"]["f"]["label"]) == 3_000_000 and "truncated" not in reply
+    assert len(reply["sections"]["fields"]["f"]["label"]) == 3_000_000
+    assert "truncated" not in reply
 
 
 @pytest.mark.parametrize(
@@ -226,7 +230,8 @@ def test_a_reply_always_fits_a_default_client(server, definition):
     reply = server.begin(
         "InspectArtifact", artifact_json=json.dumps({"kind": "form", **definition}), max_items=500
     ).result()
-    assert reply.truncated and any("for size" in warning for warning in reply.envelope.warnings)
+    assert reply.truncated
+    assert any("for size" in warning for warning in reply.envelope.warnings)
 
 
 def test_load_failures_are_in_the_reply_and_bad_requests_are_statuses(server, site):
@@ -236,11 +241,9 @@ def test_load_failures_are_in_the_reply_and_bad_requests_are_statuses(server, si
         ({"artifact_json": '{"kind": ["form"]}'}, "UNRECOGNIZED_ARTIFACT"),
     ):
         reply = server.call("InspectArtifact", **source)
-        assert (
-            reply.keys() == {"envelope", "error"}
-            and reply["error"]["code"] == code
-            and reply["error"]["hint"]
-        )
+        assert reply.keys() == {"envelope", "error"}
+        assert reply["error"]["code"] == code
+        assert reply["error"]["hint"]
     for options in ({"max_items": 0}, {"max_items": 501}, {"sections": [0]}, {"sections": [99]}):
         assert server.outcome("InspectArtifact", artifact_json="{}", **options) == INVALID
     assert server.outcome("InspectArtifact") == INVALID

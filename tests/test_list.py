@@ -67,7 +67,8 @@ def test_a_page_is_shortened_to_fit_a_default_client(server, site):
     for name in "abc":
         site.put(name, title="x" * 1_500_000)
     first = server.call("ListArtifacts")
-    assert len(first["artifacts"]) == 2 and slugs(server, page_token=first["next_page_token"]) == ["c"]
+    assert len(first["artifacts"]) == 2
+    assert slugs(server, page_token=first["next_page_token"]) == ["c"]
 
 
 def test_a_token_holds_only_unaltered_and_with_its_own_filters(server, site):
@@ -125,7 +126,8 @@ def test_warnings_stop_at_a_hundred(server, site):
     site.put()
     site.put(folder=site.store / "change")
     warnings = server.call("ListArtifacts")["envelope"]["warnings"]
-    assert len(warnings) == 100 and "change/probe.json" in warnings[0]
+    assert len(warnings) == 100
+    assert "change/probe.json" in warnings[0]
 
 
 def test_an_edit_to_a_settled_file_shows_though_it_keeps_its_size_and_mtime(server, site):

@@ -36,7 +36,8 @@ def test_another_local_user_needs_the_operators_consent(start, site, flag):
                 other.outcome("ExportToPath", **site.put(), **site.to()),
             }
             assert outcomes == {"OK" if flag else "PERMISSION_DENIED/USER_NOT_ALLOWED"}
-            assert other.health() == "SERVING" and (site.out / "a.md").exists() == bool(flag)
+            assert other.health() == "SERVING"
+            assert (site.out / "a.md").exists() == bool(flag)
         finally:
             relay.kill()
 
@@ -57,4 +58,5 @@ def test_only_an_established_socket_has_an_owner(owner):
             ends = [Endpoint(socket.AF_INET, *one.getsockname()) for one in (client, listener)]
             assert owner(*ends) == os.geteuid()
             client.close()
-            assert owner(*ends) is None and not local_users.is_own_user(f"ipv4:{ends[0]}", (ends[1],))
+            assert owner(*ends) is None
+            assert not local_users.is_own_user(f"ipv4:{ends[0]}", (ends[1],))

@@ -7,7 +7,7 @@ import mcp
 import pytest
 
 import agent as agents
-from harness import ARTIFACTD, EXAMPLES, cli
+from harness import ARTIFACTD, EXAMPLES, cli, free_address
 from samples import pack
 
 
@@ -25,7 +25,8 @@ def test_an_agent_finds_reads_and_exports(agent, site):
     site.put(**odd)
     site.put("other", "repo")
     [item] = agent.call("list", content_query="ZZ", date_after="2026-01-01")["items"]
-    assert item["matches"][0]["pointer"] == "/title" and item["created_at"] == "2026-11-03T09:15:40.027Z"
+    assert item["matches"][0]["pointer"] == "/title"
+    assert item["created_at"] == "2026-11-03T09:15:40.027Z"
     identity = {"pack": item["pack"], "slug": item["slug"]}
     assert agent.call("read", **identity)["artifact"] == pack(**odd)
     assert "thumbnailer" in agent.call("onboarding_section_snippet", slug="other")["rendered"]
@@ -49,7 +50,7 @@ def test_arguments_grant_nothing_and_a_failure_has_a_reason_and_a_hint(agent, si
             {**identity, "target_path": site.secret / "a.md", "allowed_roots": ["/"]},
             "PATH_NOT_ALLOWED",
         ),
-        ("inspect_artifact", {"source": "url", "url": "http://127.0.0.1:1/a"}, "ORIGIN_NOT_ALLOWED"),
+        ("inspect_artifact", {"source": "url", "url": f"http://{free_address()}/a"}, "ORIGIN_NOT_ALLOWED"),
         ("ollama_artifact_read", {**identity, "slug": "absent"}, "ARTIFACT_NOT_FOUND"),
         ("ollama_artifact_read", {**identity, "pack": "other"}, "INVALID_REQUEST"),
         ("ollama_artifact_list", {"weak_only": True, "strong_only": True}, "INVALID_REQUEST"),
@@ -59,7 +60,9 @@ def test_arguments_grant_nothing_and_a_failure_has_a_reason_and_a_hint(agent, si
         ("absent", {}, "INVALID_REQUEST"),
     ):
         failure = agent.tool(name, **arguments)
-        assert agent.is_error and failure["code"] == code and failure["hint"]
+        assert agent.is_error
+        assert failure["code"] == code
+        assert failure["hint"]
 
 
 def test_an_outline_has_the_files_own_keys_and_order(agent, origin):
@@ -70,7 +73,8 @@ def test_an_outline_has_the_files_own_keys_and_order(agent, origin):
         "inspect_artifact", source="artifact", artifact=form, sections=["metadata", "fields", "rules"]
     )
     assert reply["sections"] == {"metadata": about, "fields": form["fields"], "rules": []}
-    assert list(reply["sections"]["fields"]) == list("zebra") and reply["artifact_kind"] == "form"
+    assert list(reply["sections"]["fields"]) == list("zebra")
+    assert reply["artifact_kind"] == "form"
 
     origin.routes["/registry.json"] = (EXAMPLES / "registry/registry.json").read_bytes()
     reply = agent.tool(
@@ -80,7 +84,8 @@ def test_an_outline_has_the_files_own_keys_and_order(agent, origin):
         artifact_name="room-booking",
         edition="1",
     )
-    assert not agent.is_error and reply["error"]["code"] == "ARTIFACT_NOT_FOUND"
+    assert not agent.is_error
+    assert reply["error"]["code"] == "ARTIFACT_NOT_FOUND"
 
 
 def test_the_sdks_own_client(site):
@@ -96,11 +101,12 @@ def test_the_sdks_own_client(site):
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == [
         "ollama_artifact_export_to_path"
     ]
-    assert len(tools) == 8 and json.loads(listed.content[0].text)["result"]["total_matches"] == 1
+    assert len(tools) == 8
+    assert json.loads(listed.content[0].text)["result"]["total_matches"] == 1
 
 
 def test_bad_flags_and_a_missing_extra_are_explained(site):
-    assert cli("mcp", "--server", "127.0.0.1:1", "--export-root", site.out).returncode == 2
+    assert cli("mcp", "--server", free_address(), "--export-root", site.out).returncode == 2
     assert "--allow-origin" in cli("mcp", "--allow-origin", "nonsense", stdin=subprocess.DEVNULL).stderr
     hidden = "import sys; sys.modules['mcp'] = None; import artifactd_server.__main__"
     assert (

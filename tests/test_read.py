@@ -54,9 +54,9 @@ def test_metadata_says_where_the_files_are_now(server, site):
 def test_the_envelope(server, site):
     first, second = (server.call("ReadArtifact", **site.put())["envelope"] for _ in range(2))
     assert (first["tier_used"], first["backend"]) == ("instant", "local")
-    assert (
-        first["elapsed_ms"] > 0 and "artifactd/" in first["served_by"] and first["run_id"] != second["run_id"]
-    )
+    assert first["elapsed_ms"] > 0
+    assert "artifactd/" in first["served_by"]
+    assert first["run_id"] != second["run_id"]
 
 
 def test_what_does_not_fit_is_set_aside_and_the_rest_served(server, site):
@@ -68,7 +68,8 @@ def test_what_does_not_fit_is_set_aside_and_the_rest_served(server, site):
     }
     reply = server.call("ReadArtifact", **site.put(kind="repo", extracted_facts=facts, schema_version=True))
     assert reply["artifact"]["repo_pack"]["extracted_facts"] == {"package_names": ["a"]}
-    assert reply["envelope"]["warnings"] and reply["artifact"]["unrecognized"] == {
+    assert reply["envelope"]["warnings"]
+    assert reply["artifact"]["unrecognized"] == {
         "/schema_version": "true",
         "/extracted_facts/package_names/1": "null",
         "/extracted_facts/package_names/2": "3.5",
@@ -122,7 +123,8 @@ def test_markdown_and_raw_json_come_on_request(server, site):
     ref = site.put(markdown=b"\xef\xbb\xbf# caf\xe9\r\n")
     assert not {"markdown", "raw_json", "provenance_header"} & server.call("ReadArtifact", **ref).keys()
     reply = server.call("ReadArtifact", **ref, include_markdown=True, include_raw_json=True)
-    assert reply["markdown"] == "# caf\ufffd\r\n" and reply["envelope"]["warnings"]
+    assert reply["markdown"] == "# caf\ufffd\r\n"
+    assert reply["envelope"]["warnings"]
     assert "  slug:         probe\n" in reply["provenance_header"]
     assert base64.b64decode(reply["raw_json"]) == (site.store / "incident/probe.json").read_bytes()
     (site.store / "incident/probe.md").unlink()
@@ -169,7 +171,8 @@ def test_two_files_with_one_identity_are_both_named(server, site):
     site.put(folder=site.extra)
     outcome = server.outcome("ReadArtifact", **site.put(), extra_artifact_dirs=[site.extra])
     assert outcome == "FAILED_PRECONDITION/AMBIGUOUS_IDENTITY"
-    assert "incident/probe.json" in server.message and "extra/probe.json" in server.message
+    assert "incident/probe.json" in server.message
+    assert "extra/probe.json" in server.message
 
 
 def test_one_file_by_two_routes_counts_once(server, site):
@@ -204,7 +207,8 @@ def test_a_path_in_a_read_root_needs_its_extra_dir(server, site):
 def test_a_missing_default_root_is_an_empty_store(start, tmp_path):
     server = start(bare=True, env={"HOME": str(tmp_path)})
     assert server.outcome("ReadArtifact", pack="PACK_REPO", slug="a") == NOT_FOUND
-    assert server.health() == "SERVING" and "artifacts" not in server.call("ListArtifacts")
+    assert server.health() == "SERVING"
+    assert "artifacts" not in server.call("ListArtifacts")
 
 
 @pytest.mark.parametrize(

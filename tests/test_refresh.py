@@ -23,8 +23,10 @@ def test_an_untouched_export_is_left_or_refreshed(server, site, style):
     target.write_bytes(as_git_leaves_it := re.sub(b"\r?\n", b"\r\n", content))
     (site.store / "incident").rename(site.store / "repo")
     again = server.call("ExportToPath", pack="PACK_INCIDENT", slug="probe", **export)
-    assert again["unchanged"] and not {"bytes_written", "overwrote"} & again.keys()
-    assert again["exported_at"] == first["exported_at"] and target.read_bytes() == as_git_leaves_it
+    assert again["unchanged"]
+    assert not {"bytes_written", "overwrote"} & again.keys()
+    assert again["exported_at"] == first["exported_at"]
+    assert target.read_bytes() == as_git_leaves_it
 
     assert server.call("ExportToPath", **site.put("other", markdown=b"Two"), **export)["overwrote"]
     assert target.read_bytes().endswith(b"\nTwo")
@@ -46,7 +48,8 @@ def test_any_edit_is_kept(server, site, style, has_digest):
     for edited in edits + [written.replace(b"probe.json", b"other.json")] * has_digest:
         target.write_bytes(edited)
         assert server.outcome("ExportToPath", **export, overwrite_unedited=True) == EXISTS
-        assert server.info["edited"] == "true" and target.read_bytes() == edited
+        assert server.info["edited"] == "true"
+        assert target.read_bytes() == edited
 
 
 @pytest.mark.parametrize("old_style", STYLES)
@@ -113,5 +116,6 @@ def test_the_markdowns_own_front_matter_joins_ours_or_is_body(server, site, own,
         "exported_at",
         "sha256",
     ]
-    assert served == {"title": "Ours", **(keys or {})} and body.decode() == f"{own * (not keys)}# Body\n"
+    assert served == {"title": "Ours", **(keys or {})}
+    assert body.decode() == f"{own * (not keys)}# Body\n"
     assert server.call("ExportToPath", **export)["unchanged"]

@@ -44,7 +44,8 @@ def test_the_publisher_names_the_default_release(server, origin, release, served
 def test_what_is_not_listed_is_not_found_and_what_is_is_named(server, origin, wanted, listed):
     publish(origin)
     error = ask(server, origin.url, **wanted)["error"]
-    assert error["code"] == "ARTIFACT_NOT_FOUND" and listed in error["message"]
+    assert error["code"] == "ARTIFACT_NOT_FOUND"
+    assert listed in error["message"]
     assert origin.paths == ["/registry.json"]
 
 
@@ -83,7 +84,9 @@ def test_a_file_must_be_the_one_that_is_listed(server, origin):
 )
 def test_a_broken_index_is_refused_with_its_key(server, origin, index, key):
     error = from_registry(server, origin, index)["error"]
-    assert error["code"] == "MALFORMED_ARTIFACT" and f'{key}"' in error["message"] and len(origin.paths) == 1
+    assert error["code"] == "MALFORMED_ARTIFACT"
+    assert f'{key}"' in error["message"]
+    assert len(origin.paths) == 1
 
 
 def test_an_old_registry_has_only_the_version_that_it_lists(server, origin):
@@ -128,7 +131,8 @@ def test_a_sign_in_page_is_called_a_web_page(server, origin):
         server.call("InspectArtifact", url=f"{origin.url}/a.yaml"),
         listed,
     ):
-        assert reply["error"]["code"] == "MALFORMED_ARTIFACT" and "web page" in reply["error"]["message"]
+        assert reply["error"]["code"] == "MALFORMED_ARTIFACT"
+        assert "web page" in reply["error"]["message"]
 
 
 def test_the_cli_chooses_a_release(server, origin):

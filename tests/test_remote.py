@@ -69,7 +69,8 @@ def test_another_origin_is_never_contacted(server, origin):
 def test_a_bad_answer_is_an_error_that_holds_no_query(server, origin, answer, code, retryable):
     origin.routes["/a?signature=hush"] = answer
     error = server.call("InspectArtifact", url=f"{origin.url}/a?signature=hush")["error"]
-    assert (error["code"], error.get("retryable", False)) == (code, retryable) and "hush" not in str(error)
+    assert (error["code"], error.get("retryable", False)) == (code, retryable)
+    assert "hush" not in str(error)
 
 
 def test_an_origin_that_is_down(start):
@@ -96,7 +97,8 @@ def test_dripping_ends_at_the_callers_deadline_or_else_at_ours(server, origin):
     )
     assert hasty.code().name == "DEADLINE_EXCEEDED"
     eventually(lambda: hung_up, 5)
-    assert not patient.done() and patient.result().error.code == "FETCH_FAILED"
+    assert not patient.done()
+    assert patient.result().error.code == "FETCH_FAILED"
 
 
 def test_a_url_is_sent_as_it_was_encoded(server, origin):

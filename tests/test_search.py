@@ -21,7 +21,8 @@ def test_every_word_must_be_within_some_value(server, site):
     assert found(server, "ZPOOL.TS").keys() == {"a", "b"}
     for words in ("zpool.ts\tGRÖSSE", normalize("NFD", "CAFÉ"), "zed"):
         assert found(server, words).keys() == {"a"}
-    assert found(server, "cafe").keys() == {"b"} and found(server, "zed")["a"] == [("/new/a~1b", "zed")]
+    assert found(server, "cafe").keys() == {"b"}
+    assert found(server, "zed")["a"] == [("/new/a~1b", "zed")]
     assert not any(found(server, words) for words in ("coverage_notes", "zpool.*", "88größe", "zpool absent"))
     assert not found(server, "zpool", pack="PACK_REPO")
     assert server.outcome("ListArtifacts", content_query="a " * 32) == "OK"
@@ -37,19 +38,21 @@ def test_matches_are_the_first_three_values_with_any_word(server, site):
     ]
 
 
-@given(
-    *[st.lists(st.sampled_from(["ß", "e\u0301", "ﬃ ", "İ", "x", "\ud800", "한"]).map(lambda one: one * 90))]
-    * 2
-)
+RUNS = st.lists(st.sampled_from(["ß", "e\u0301", "ﬃ ", "İ", "x", "\ud800", "한"]).map(lambda one: one * 90))
+
+
+@given(RUNS, RUNS)
 def test_an_excerpt_holds_its_word_whatever_folding_does_to_lengths(before, after):
     [match] = search.matches({"a": "".join([*before, "Straßenzug", *after])}, search.words_of("STRASSENZUG"))
-    assert "Straßenzug" in match.excerpt and len(match.excerpt) <= 200
+    assert "Straßenzug" in match.excerpt
+    assert len(match.excerpt) <= 200
 
 
 def test_a_search_is_as_fresh_as_a_listing(server, site):
     for word, other in (("zza", "zzb"), ("zzb", "zza")) * 3:
         site.put(title=word)
-        assert found(server, word) and not found(server, other)
+        assert found(server, word)
+        assert not found(server, other)
 
 
 @pytest.mark.parametrize("capacity", [texts.CAPACITY, 20_000])
@@ -60,7 +63,7 @@ def test_a_search_pages_whether_or_not_its_texts_fit(site, monkeypatch, capacity
     direct, token, seen = Direct(site), "", []
     while token or not seen:
         page = direct.call("ListArtifacts", content_query="zz1", page_size=100, page_token=token)
-        seen = seen + [int(pack.slug[1:]) for pack in page.artifacts if pack.matches]
+        seen += [int(pack.slug[1:]) for pack in page.artifacts if pack.matches]
         token = page.next_page_token
         assert page.total_size == 350
     assert seen == list(range(1, 1050, 3))
@@ -70,4 +73,5 @@ def test_the_cli_shows_where_each_pack_matched(server, site):
     site.put("a", brief={"coverage_notes": ["see\nzpool.ts\x1b"]})
     site.put("b")
     [_, row, where] = cli("list", "--grep", "ZPOOL", "--server", server.address).stdout.splitlines()
-    assert " a " in row and where == "    /brief/coverage_notes/0: see zpool.ts\\x1b"
+    assert " a " in row
+    assert where == "    /brief/coverage_notes/0: see zpool.ts\\x1b"

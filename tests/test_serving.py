@@ -41,30 +41,30 @@ def is_running(pid):
 )
 def test_bad_flags_stop_the_start_and_are_named(flags, named, tmp_path):
     result = cli("serve", *flags, cwd=tmp_path)
-    assert result.returncode != 0 and named in result.stderr and "Traceback" not in result.stderr
+    assert result.returncode != 0
+    assert named in result.stderr
+    assert "Traceback" not in result.stderr
 
 
 def test_flags_come_from_variables_too(start, site):
     env = {"INTERN_ARTIFACT_DIR": str(site.store), "ARTIFACTD_READ_ROOT": f"{site.extra}, {site.secret},"}
     site.put()
-    assert (
-        start(bare=True, env=env).call("ListArtifacts", extra_artifact_dirs=[site.extra, site.secret])[
-            "total_size"
-        ]
-        == 1
-    )
+    listing = start(bare=True, env=env).call("ListArtifacts", extra_artifact_dirs=[site.extra, site.secret])
+    assert listing["total_size"] == 1
 
 
 @pytest.mark.parametrize("first, second", [(1, 2), (2, 1), (2, 2)])
 def test_a_port_in_use_is_an_error(start, first, second):
     result = cli("serve", "--listen", start("--workers", first).address, "--workers", second)
-    assert result.returncode != 0 and "in use" in result.stderr
+    assert result.returncode != 0
+    assert "in use" in result.stderr
 
 
 def test_a_unix_socket_is_taken_only_if_its_server_is_dead(start):
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # A socket's path must be short.
         first = start("--listen", f"unix:{folder}/s")
-        assert "in use" in cli("serve", "--listen", first.address).stderr and first.health() == "SERVING"
+        assert "in use" in cli("serve", "--listen", first.address).stderr
+        assert first.health() == "SERVING"
         first.process.kill()
         first.process.wait()
         assert cli("list", "--server", start("--listen", first.address).address).returncode == 0
@@ -83,7 +83,8 @@ def test_reflection_describes_every_service_and_keeps_our_comments(server, versi
     files = [
         FileDescriptorProto.FromString(r.file_descriptor_response.file_descriptor_proto[0]) for r in replies
     ]
-    assert len(files) == 4 and "TARGET_EXISTS" in str(files[names.index(SERVICE)].source_code_info)
+    assert len(files) == 4
+    assert "TARGET_EXISTS" in str(files[names.index(SERVICE)].source_code_info)
 
 
 def test_a_lost_root_fails_calls_and_readiness_until_it_is_back(start, site):
@@ -99,7 +100,8 @@ def test_a_lost_root_fails_calls_and_readiness_until_it_is_back(start, site):
     assert (server.http("/readyz")[0], server.http("/healthz")[0]) == (503, 200)
     (site.top / "away").rename(site.store)
     eventually(lambda: server.health() == "SERVING")
-    assert server.http("/readyz")[0] == 200 and server.outcome("ReadArtifact", **ref) == "OK"
+    assert server.http("/readyz")[0] == 200
+    assert server.outcome("ReadArtifact", **ref) == "OK"
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -113,7 +115,8 @@ def test_sigterm_turns_unhealthy_finishes_calls_and_ends_watches(start, origin, 
     assert next(watch).status == health_pb2.HealthCheckResponse.NOT_SERVING
     assert server.health() == "NOT_SERVING"
     origin.release.set()
-    assert call.result().name == "held" and server.process.wait(20) == 0
+    assert call.result().name == "held"
+    assert server.process.wait(20) == 0
 
 
 def test_the_grace_period_bounds_the_drain(start, origin):
@@ -121,7 +124,8 @@ def test_the_grace_period_bounds_the_drain(start, origin):
     call = server.begin("InspectArtifact", url=f"{origin.url}/held")
     eventually(lambda: origin.paths)
     server.process.terminate()
-    assert server.process.wait(8) == 0 and call.code() is not grpc.StatusCode.OK
+    assert server.process.wait(8) == 0
+    assert call.code() is not grpc.StatusCode.OK
 
 
 def test_idle_reflection_streams_hold_up_neither_health_nor_shutdown(start, origin):
@@ -132,7 +136,8 @@ def test_idle_reflection_streams_hold_up_neither_health_nor_shutdown(start, orig
     server = start("--shutdown-grace", 600)
     reflect = server.channel.stream_stream("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo")
     streams = [reflect(itertools.chain([b""], idle())) for _ in range(20)]
-    assert all(next(stream) for stream in streams) and server.health() == "SERVING"
+    assert all(next(stream) for stream in streams)
+    assert server.health() == "SERVING"
     server.process.terminate()
     assert server.process.wait(20) == 0
 
@@ -154,7 +159,8 @@ def test_a_new_worker_gets_the_last_good_tokens(start, tmp_path):
 
 def test_an_empty_variable_does_not_turn_tokens_off():
     result = cli("serve", "--listen", "127.0.0.1:0", env={"ARTIFACTD_TOKEN_FILE": ""})
-    assert result.returncode != 0 and "ARTIFACTD_TOKEN_FILE" in result.stderr
+    assert result.returncode != 0
+    assert "ARTIFACTD_TOKEN_FILE" in result.stderr
 
 
 def test_a_dead_worker_is_replaced_and_none_outlives_the_parent(start):
@@ -181,7 +187,8 @@ def test_a_client_may_ping_often_and_an_aged_connection_loses_no_call(start, ori
     eventually(lambda: grpc.ChannelConnectivity.IDLE in states)
     server.channel.unsubscribe(states.append)
     origin.release.set()
-    assert call.result().name == "held" and server.outcome("ListArtifacts") == "OK"
+    assert call.result().name == "held"
+    assert server.outcome("ListArtifacts") == "OK"
 
 
 def test_slow_fetches_cannot_starve_reads(server, site, origin):
@@ -214,9 +221,11 @@ def test_a_tilde_is_the_home_folder_in_flags_variables_and_arguments(start, site
     env = {"HOME": str(site.top), "INTERN_ARTIFACT_DIR": "~/store", "ARTIFACTD_READ_ROOT": "~/secret,~/extra"}
     server = start("--export-root", "~/out", "--token-file", "~/tokens", bare=True, env=env)
     export = ("export", "incident_pack", "probe", "~/out/a.md", "--extra-dir", "~/extra", "--token", "hush")
-    assert cli(*export, "--server", server.address, env=env).returncode == 0 and (site.out / "a.md").exists()
+    assert cli(*export, "--server", server.address, env=env).returncode == 0
+    assert (site.out / "a.md").exists()
 
 
 def test_a_comma_in_a_variables_path_grants_no_other_folder(site):
     result = cli("serve", "--listen", "127.0.0.1:0", env={"ARTIFACTD_EXPORT_ROOT": f"{site.out}, Inc/docs"})
-    assert result.returncode == 2 and "Inc/docs" in result.stderr
+    assert result.returncode == 2
+    assert "Inc/docs" in result.stderr

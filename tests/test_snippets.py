@@ -5,8 +5,12 @@ def snippet(server, ref):
 def test_an_incident_says_what_it_left_out_and_if_it_is_weak(server, site):
     causes = [{"hypothesis": f"cause{n}", "confidence": "low"} for n in range(9)]
     text = snippet(server, site.put(brief={"root_cause_hypotheses": causes, "weak": True}))
-    assert "- cause2 (confidence: low)" in text and "cause3" not in text and "6 more" in text
-    assert "weak" in text and "probe" in text and "weak" not in snippet(server, site.put())
+    assert "- cause2 (confidence: low)" in text
+    assert "cause3" not in text
+    assert "6 more" in text
+    assert "weak" in text
+    assert "probe" in text
+    assert "weak" not in snippet(server, site.put())
 
 
 def test_a_repo_has_its_thesis_and_runtime_hints(server, site):
@@ -18,7 +22,8 @@ def test_a_repo_has_its_thesis_and_runtime_hints(server, site):
 
 def test_a_release_note_is_quoted_and_marked_as_a_draft(server, site):
     text = snippet(server, site.put(kind="change", brief={"release_note_draft": "One.\n\n# Two"}))
-    assert "draft" in text and "\n> One.\n>\n> \\# Two\n" in text
+    assert "draft" in text
+    assert "\n> One.\n>\n> \\# Two\n" in text
 
 
 def test_a_pack_with_nothing_in_it_still_has_one(server, site):

@@ -56,8 +56,10 @@ def test_sync_refreshes_keeps_edits_and_deletes_nothing(run, site):
     site.put("b", markdown=b"New")
     (site.store / "repo/c.json").unlink()
     result = run("sync", docs)
-    assert result.returncode == 0 and result.stdout.splitlines()[1] == "1 written, 0 unchanged, 1 kept"
-    assert f"{docs}/incident/a.md" in result.stdout and not result.stderr
+    assert result.returncode == 0
+    assert result.stdout.splitlines()[1] == "1 written, 0 unchanged, 1 kept"
+    assert f"{docs}/incident/a.md" in result.stdout
+    assert not result.stderr
     assert [path.read_text()[-4:] for path in sorted(docs.glob("*/*"))] == ["Mine", "\nNew", "ief\n"]
 
 
@@ -69,7 +71,8 @@ def test_sync_goes_on_past_a_failure_and_then_fails(run, site):
     (site.out / "repo").symlink_to(site.secret)
     result = run("sync", site.out, "--json")
     report = json.loads(result.stdout)
-    assert result.returncode == 1 and report["written"] == [f"{site.out}/incident/fine.md"]
+    assert result.returncode == 1
+    assert report["written"] == [f"{site.out}/incident/fine.md"]
     assert sorted(one["error"]["code"] for one in report["failed"]) == [
         "AMBIGUOUS_IDENTITY",
         "PATH_NOT_ALLOWED",
@@ -88,7 +91,8 @@ def test_sync_does_not_let_one_pack_replace_another_on_a_disk_that_ignores_case(
         lower.hardlink_to(upper)
     result = run("sync", site.out)
     assert result.stdout == "0 written, 1 unchanged, 0 kept, 1 failed\n"
-    assert "AMBIGUOUS_IDENTITY" in result.stderr and lower.read_text().endswith("Upper")
+    assert "AMBIGUOUS_IDENTITY" in result.stderr
+    assert lower.read_text().endswith("Upper")
 
 
 def test_sync_shows_progress_on_a_terminal(server, site):
@@ -116,4 +120,5 @@ def test_names_from_the_server_are_not_trusted(server, site):
     result = cli("sync", site.out, "--server", f"127.0.0.1:{port}")
     liar.stop(None)
     assert result.stdout == "0 written, 0 unchanged, 0 kept, 6 failed\n"
-    assert not os.listdir(site.out) and not os.listdir(site.secret)
+    assert not os.listdir(site.out)
+    assert not os.listdir(site.secret)

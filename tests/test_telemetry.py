@@ -69,9 +69,8 @@ def test_workers_need_no_room_on_disk_and_their_counts_outlive_them(start):
         *ARTIFACTD,
     ]
     server = start("--metrics-listen", "127.0.0.1:0", "--workers", 2, command=command)
-    assert {Client(server.address).outcome("ListArtifacts") for _ in range(8)} == {
-        "OK"
-    } and started() == "8.0"
+    assert {Client(server.address).outcome("ListArtifacts") for _ in range(8)} == {"OK"}
+    assert started() == "8.0"
     for worker in psutil.Process(server.process.pid).children():
         if worker.name() != "cat":
             worker.kill()
@@ -82,9 +81,11 @@ def test_workers_need_no_room_on_disk_and_their_counts_outlive_them(start):
 def test_a_bug_is_internal_and_only_the_log_has_its_traceback(start):
     bug = "from artifactd_server.operations import wiring; wiring.read = lambda *_: 1 / 0"
     server = start(command=[sys.executable, "-c", f"{bug}; import artifactd_server.__main__"])
-    assert server.outcome("ReadArtifact") == "INTERNAL/INTERNAL" and "division" not in server.message
+    assert server.outcome("ReadArtifact") == "INTERNAL/INTERNAL"
+    assert "division" not in server.message
     [line] = eventually(lambda: server.events("call"))
-    assert line["run_id"] == server.info["run_id"] and "ZeroDivisionError" in line["traceback"]
+    assert line["run_id"] == server.info["run_id"]
+    assert "ZeroDivisionError" in line["traceback"]
 
 
 def test_a_log_that_nobody_reads_stops_neither_calls_nor_shutdown(site):

@@ -33,14 +33,11 @@ def test_it_begins_with_the_listing_in_reverse(start, site):
     for fields in ({}, {"pack": "PACK_REPO"}, {"extra_artifact_dirs": [site.extra]}):
         replies = server.watch(**fields).replies
         assert [one for reply in replies for one in reply.added] == listed(server, **fields)[::-1]
-        assert len(replies) > 1 and [reply.synced for reply in replies] == [False] * (len(replies) - 1) + [
-            True
-        ]
+        *earlier, last = (reply.synced for reply in replies)
+        assert (set(earlier), last) == ({False}, True)
         assert sum("broken" in one for reply in replies for one in reply.envelope.warnings) == 1
-    assert (server.watch(extra_artifact_dirs=[site.secret]).ending, server.watch(pack=9).ending) == (
-        DENIED,
-        INVALID,
-    )
+    assert server.watch(extra_artifact_dirs=[site.secret]).ending == DENIED
+    assert server.watch(pack=9).ending == INVALID
 
 
 def test_no_pack_is_too_large_for_a_default_client(start, site):
@@ -48,7 +45,8 @@ def test_no_pack_is_too_large_for_a_default_client(start, site):
     site.put("b", title="x" * 3 * MIB)
     site.put("c", title="x" * 5 * MIB)
     watch = start().watch()
-    assert watch.slugs("added") == ["c", "b", "a"] and "c.json" in watch.replies[0].envelope.warnings[0]
+    assert watch.slugs("added") == ["c", "b", "a"]
+    assert "c.json" in watch.replies[0].envelope.warnings[0]
 
 
 def test_each_kind_of_change_is_reported_once(start, site):
@@ -122,7 +120,8 @@ def test_a_mirror_always_comes_to_equal_a_listing(start, site, seed):
                 path.write_bytes(content)
         truth = {one.json_path: one for one in listed(other)}
         eventually(lambda truth=truth: watch.mirror == truth)
-    assert not watch.ending and "steady" not in watch.slugs("removed")
+    assert not watch.ending
+    assert "steady" not in watch.slugs("removed")
 
 
 def test_a_slow_reader_gets_the_net_difference_and_holds_up_nobody(start, site):
@@ -139,7 +138,8 @@ def test_a_slow_reader_gets_the_net_difference_and_holds_up_nobody(start, site):
     while not next(stream).synced:
         pass
     net = next(stream)
-    assert [one.slug for one in net.added] == ["p4"] and not net.removed
+    assert [one.slug for one in net.added] == ["p4"]
+    assert not net.removed
 
 
 def test_a_reader_that_never_reads_does_not_hold_up_a_shutdown(start, site):
@@ -151,7 +151,8 @@ def test_a_reader_that_never_reads_does_not_hold_up_a_shutdown(start, site):
     )
     reading = server.watch()
     server.process.terminate()
-    assert server.process.wait(10) == 0 and reading.ending == "UNAVAILABLE/SHUTTING_DOWN"
+    assert server.process.wait(10) == 0
+    assert reading.ending == "UNAVAILABLE/SHUTTING_DOWN"
     assert {line["level"] for line in map(json.loads, server.output().splitlines())} == {"info"}, (
         server.output()
     )
@@ -164,7 +165,8 @@ def test_a_lost_root_is_not_a_removal(start, site, is_named):
     site.put(folder=store / "incident")
     watch = start(*["--artifact-root", store] * is_named, bare=True, env={"HOME": str(site.top)}).watch()
     store.rename(site.top / "away")
-    assert eventually(lambda: watch.ending) == "UNAVAILABLE/STORAGE_FAILED" and len(watch.mirror) == 1
+    assert eventually(lambda: watch.ending) == "UNAVAILABLE/STORAGE_FAILED"
+    assert len(watch.mirror) == 1
 
 
 def test_only_a_revoked_token_ends_its_watch(start, tmp_path):
@@ -174,7 +176,8 @@ def test_only_a_revoked_token_ends_its_watch(start, tmp_path):
         server.metadata = [("authorization", f"Bearer {token}")]
         watches.append(server.watch())
     tokens.write_text("b read two")
-    assert eventually(lambda: watches[0].ending) == "UNAUTHENTICATED/TOKEN_INVALID" and not watches[1].ending
+    assert eventually(lambda: watches[0].ending) == "UNAUTHENTICATED/TOKEN_INVALID"
+    assert not watches[1].ending
 
 
 def test_a_token_that_is_revoked_before_the_request_arrives_gets_nothing(start, tmp_path):
@@ -208,22 +211,23 @@ def test_it_is_kept_alive_until_its_connection_ages_out(start):
         "--max-connection-age", 2, command=patched("operations.watch.KEEP_ALIVE_SECONDS = 0.3")
     ).watch()
     assert eventually(lambda: watch.ending) == "UNAVAILABLE/SHUTTING_DOWN"
-    assert len(watch.replies) > 3 and all(reply.envelope.run_id for reply in watch.replies)
+    assert len(watch.replies) > 3
+    assert all(reply.envelope.run_id for reply in watch.replies)
 
 
 def test_watches_have_a_limit_and_a_gauge_of_their_own(start):
     server = start("--metrics-listen", "127.0.0.1:0", command=patched("limits.WATCHES = 3"))
     watches = [server.watch() for _ in range(4)]
     assert [watch.ending for watch in watches] == [None, None, None, "UNAVAILABLE/OVERLOADED"]
-    assert (
-        server.outcome("ListArtifacts") == "OK" and "artifactd_open_watches 3.0" in server.http("/metrics")[1]
-    )
+    assert server.outcome("ListArtifacts") == "OK"
+    assert "artifactd_open_watches 3.0" in server.http("/metrics")[1]
     watches[0].call.cancel()
     eventually(lambda: "artifactd_open_watches 2.0" in server.http("/metrics")[1])
 
 
 def test_the_cli_reconnects_and_repeats_nothing(start, site):
-    server, _ = start(), site.put("old")
+    server = start()
+    site.put("old")
     command = [*ARTIFACTD, "watch", "--json", "--server", server.address]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
 

@@ -29,10 +29,8 @@ def inspect(server, text):
     ],
 )
 def test_scalars_are_those_of_yaml_1_2(server, text, value):
-    extra = inspect(server, f"%YAML 1.2\n---\nkind: form\nprobe: {text}\n...\n")["sections"]["metadata"][
-        "extra"
-    ]
-    assert extra["probe"] == (value or text.strip("[]").split(", "))
+    reply = inspect(server, f"%YAML 1.2\n---\nkind: form\nprobe: {text}\n...\n")
+    assert reply["sections"]["metadata"]["extra"]["probe"] == (value or text.strip("[]").split(", "))
 
 
 @pytest.mark.parametrize("encoding, newline", [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
@@ -76,7 +74,8 @@ def test_every_source_gives_the_same_reply(server, site, origin, encoding, newli
 )
 def test_bad_yaml_is_refused_with_its_line(server, text):
     error = inspect(server, f"kind: form\n{text}")["error"]
-    assert error["code"] == "MALFORMED_ARTIFACT" and "line 3" in error["message"]
+    assert error["code"] == "MALFORMED_ARTIFACT"
+    assert "line 3" in error["message"]
 
 
 def doubling(times):

@@ -10,7 +10,7 @@ from harness import request
 
 from ..inputs import form, slug
 from ..lab import calling
-from ..measuring import IN_FLIGHT, latencies, load, medians, peak_memory
+from ..measuring import IN_FLIGHT, latencies, medians, peak_memory, rate, tail
 from ..references import pipelined_rate
 from ..report import Row
 from .common import EMPTY, PEER, PEER_REF, REF, exports, json_path
@@ -38,7 +38,7 @@ def by_path(lab):
     store = lab.store(10)
     ours, peer, path = lab.ours(store, "--workers", 2), lab.peer(store), json_path(store)
     rates = medians(
-        lambda: load(ours, "ReadArtifact", request("ReadArtifact", json_path=path), connections=16)[0],
+        lambda: rate(ours, "ReadArtifact", request("ReadArtifact", json_path=path), connections=16),
         lambda: pipelined_rate(peer, "read", 3000, IN_FLIGHT, json_path=path),
     )
     yield Row("reads by path, `--workers 2`", PEER, *rates, 2, "calls/s")
@@ -52,19 +52,10 @@ def ceiling(lab):
         ("read", "ReadArtifact", REF),
         ("inspect of a 43 KB form", "InspectArtifact", {"artifact_json": form(64)}),
     ):
-        rates = medians(
-            *(
-                lambda side=side, m=method, f=fields: load(side, m, request(m, **f))[0]
-                for side in (ours, empty)
-            )
-        )
+        rates = medians(*(partial(rate, side, method, request(method, **fields)) for side in (ours, empty)))
         yield Row(f"repeated {name}", EMPTY, *rates, 0.65, "calls/s")
-    tails = medians(
-        *(
-            lambda side=side: load(side, "ReadArtifact", request("ReadArtifact", **REF))[1]
-            for side in (ours, empty)
-        )
-    )
+    read = request("ReadArtifact", **REF)
+    tails = medians(*(partial(tail, side, "ReadArtifact", read) for side in (ours, empty)))
     yield Row(f"p99 of reads, {IN_FLIGHT} in flight", EMPTY, *tails)
     for name, method, target, fields in (
         ("read", "ReadArtifact", 0.55, lambda n: {**REF, "slug": slug(n + 1)}),

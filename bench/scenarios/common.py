@@ -30,6 +30,8 @@ def new_target(lab):
 
 def exports(lab, ours, peer):
     requests = iter([request("ExportToPath", **REF, **new_target(lab)) for _ in range(2000)])
-    return calling(ours, "ExportToPath", requests), lambda: peer.call(
-        "export_to_path", **PEER_REF, **new_target(lab)
-    )
+
+    def theirs():
+        peer.call("export_to_path", **PEER_REF, **new_target(lab))
+
+    return calling(ours, "ExportToPath", requests), theirs

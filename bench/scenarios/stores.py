@@ -11,7 +11,7 @@ import psutil
 from harness import Client, request
 
 from ..lab import calling
-from ..measuring import latencies, medians, peak_memory, seconds
+from ..measuring import latencies, peak_memory, seconds
 from ..report import Row
 from .common import PEER, json_path
 
@@ -24,8 +24,8 @@ def listing(lab):
         return calling(lab.ours(store), "ListArtifacts"), partial(lab.peer(store).call, "list")
 
     fresh = [lists() for _ in range(3)]
-    firsts = [iter([seconds(pair[side]) for pair in fresh]).__next__ for side in (0, 1)]
-    yield Row("list of 10,000, first call", PEER, *medians(*firsts, rounds=3), 10)
+    firsts = [median(map(seconds, side)) for side in zip(*fresh, strict=True)]
+    yield Row("list of 10,000, first call", PEER, *firsts, 10)
     yield Row("list of 10,000, later calls", PEER, *latencies(*fresh[0], calls=2, rounds=4), 55)
 
 

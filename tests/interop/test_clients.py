@@ -32,9 +32,8 @@ def test_an_example_client(server, site, language):
         command = COMMANDS[language](server.address, "probe", str(site.out))
         result = subprocess.run(command, cwd=EXAMPLES / "clients" / language, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
-        return result.stdout.replace(
-            "\x1b[0m", ""
-        ).splitlines()  # Maven resets the colour even in batch mode.
+        # Maven resets the colour even in batch mode.
+        return result.stdout.replace("\x1b[0m", "").splitlines()
 
     site.put(title="Restarts", brief={"coverage_notes": ["Past a default client's limit. " * 200_000]})
     first, size = run(), (site.out / f"{language}.md").stat().st_size
@@ -53,7 +52,8 @@ def grpcurl(server):
 
 
 def test_grpcurl_lists_and_describes_with_comments(grpcurl):
-    assert SERVICE in grpcurl("list").split() and len(grpcurl("list", SERVICE).split()) == 6
+    assert SERVICE in grpcurl("list").split()
+    assert len(grpcurl("list", SERVICE).split()) == 6
     assert grpcurl("describe").count(" is a service:") == 4
     assert "one of any racing exports wins" in grpcurl("describe", f"{SERVICE}.ExportToPath")
     assert "// Its place among its siblings" in grpcurl("describe", "artifactd.v1.Field")
@@ -72,7 +72,8 @@ def test_grpcurl_calls_every_rpc_and_shows_an_errors_details(grpcurl, site):
     assert call("ListArtifacts")["totalSize"] == 2
     assert call("DiffArtifacts", before=ref, after=other)["sections"][0]["name"] == "title"
     refused = grpcurl(f"{SERVICE}/ExportToPath", request={**ref, **site.to()})
-    assert '"reason": "TARGET_EXISTS"' in refused and '"same_content": "true"' in refused
+    assert '"reason": "TARGET_EXISTS"' in refused
+    assert '"same_content": "true"' in refused
 
 
 def test_the_docs_show_what_grpcurl_prints(server, site):

@@ -61,6 +61,5 @@ def test_the_policy_covers_every_rpc_and_keeps_export_to_named_callers():
 
 def test_the_mesh_never_retries_an_export():
     first, _ = BY_KIND["VirtualService"]["spec"]["http"]
-    assert first["match"] == [{"uri": {"exact": f"/{SERVICE}/ExportToPath"}}] and first["retries"] == {
-        "attempts": 0
-    }
+    assert first["match"] == [{"uri": {"exact": f"/{SERVICE}/ExportToPath"}}]
+    assert first["retries"] == {"attempts": 0}

@@ -22,6 +22,8 @@ def test_each_page_has_its_packs_title_and_a_snippet_stays_text(server, site):
 
     for slug, title in (titles | {"own": "Its own"}).items():
         page = (site.out / f"site/incident/{slug}/index.html").read_text()
-        assert f"<title>{title} - Briefs</title>" in page and "exported_at" not in page
+        assert f"<title>{title} - Briefs</title>" in page
+        assert "exported_at" not in page
     heading = re.search(r'<h2 id="[^"]*">(.*)</h2>', (site.out / "site/snippet/index.html").read_text())[1]
-    assert "<" not in heading and "[a](b)" in heading
+    assert "<" not in heading
+    assert "[a](b)" in heading

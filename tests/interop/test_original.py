@@ -51,8 +51,10 @@ def test_every_tool_takes_the_originals_arguments(both):
 )
 def test_listings_are_equal(both, filters):
     ours, theirs = (one.tool("ollama_artifact_list", **filters) for one in both)
-    assert theirs["result"].pop("duplicates") == [] and ours["result"] == theirs["result"]
-    assert theirs.keys() - ours.keys() == {"hardware_profile", "residency"} and ours.keys() <= theirs.keys()
+    assert theirs["result"].pop("duplicates") == []
+    assert ours["result"] == theirs["result"]
+    assert theirs.keys() - ours.keys() == {"hardware_profile", "residency"}
+    assert ours.keys() <= theirs.keys()
 
 
 def test_reads_snippets_and_exports_are_equal(both, site):
@@ -61,7 +63,8 @@ def test_reads_snippets_and_exports_are_equal(both, site):
         for arguments in (identity, {"json_path": item["json_path"]}):
             assert both[0].call("read", **arguments) == both[1].call("read", **arguments)
         ours, theirs = (one.call(f"{SNIPPETS[item['pack']]}_snippet", slug=item["slug"]) for one in both)
-        assert ours.keys() == theirs.keys() and ours["metadata"] == theirs["metadata"]
+        assert ours.keys() == theirs.keys()
+        assert ours["metadata"] == theirs["metadata"]
         exports = []
         for one in both:
             result = one.call("export_to_path", **identity, **site.to())
@@ -79,4 +82,5 @@ def test_diffs_agree(both):
     )
     ours, theirs = (one.call("diff", a=a, b=b) for one in both)
     our_causes, their_causes = (one.pop("diff")["root_cause_hypotheses"] for one in (ours, theirs))
-    assert ours == theirs and all(our_causes[side] == their_causes[side] for side in ("added", "removed"))
+    assert ours == theirs
+    assert all(our_causes[side] == their_causes[side] for side in ("added", "removed"))

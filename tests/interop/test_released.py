@@ -20,7 +20,9 @@ def test_its_python_clients_and_command_line_work_with_this_server(server, site,
     def run(*arguments):
         return subprocess.check_output([sys.executable, *arguments], env=env, text=True)
 
-    (folder, env), _ = released, (site.put(title="Restarts"), site.put("other"))
+    folder, env = released
+    site.put(title="Restarts")
+    site.put("other")
     assert run("-m", "artifactd_server", "--version") == "artifactd 0.1.0\n"
     client = f"{folder}/examples/clients/python/main.py", server.address, "probe", site.out
     assert run(*client).startswith("incident: Restarts\nfindings: 5\nexported: ")
@@ -36,7 +38,8 @@ def test_its_python_clients_and_command_line_work_with_this_server(server, site,
 
 
 def test_its_page_tokens_and_exports_work_here_and_this_command_line_works_there(server, site, released):
-    ref, _ = site.put("a"), site.put("b")
+    ref = site.put("a")
+    site.put("b")
     old = Server(*site.flags, env=released[1])
     try:
         token = old.call("ListArtifacts", page_size=1)["next_page_token"]

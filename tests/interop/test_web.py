@@ -42,7 +42,8 @@ def framed(message):
 
 def test_curl_reads_lists_and_gets_an_errors_reason(curl, site):
     status, body = post(curl("ReadArtifact", *TOKEN), site.put(brief={"coverage_notes": ["x" * 5 * MIB]}))
-    assert status == 200 and json.loads(body)["artifact"]["incident_pack"]["brief"]["evidence"]
+    assert status == 200
+    assert json.loads(body)["artifact"]["incident_pack"]["brief"]["evidence"]
     assert json.loads(post(curl("ListArtifacts", *TOKEN), {})[1])["total_size"] == 1
     status, body = post(curl("ReadArtifact", *TOKEN), {"pack": "PACK_REPO", "slug": "absent"})
     assert (status, json.loads(body)["details"][0]["reason"]) == (404, "ARTIFACT_NOT_FOUND")
@@ -64,10 +65,8 @@ def test_a_grpc_web_call(curl, site):
     web = ("-H", "content-type: application/grpc-web+proto")
     _, body = post(curl("ReadArtifact", *TOKEN, *web), framed(request("ReadArtifact", **site.put())))
     end = 5 + int.from_bytes(body[1:5])
-    assert (
-        ReadArtifactResponse.FromString(body[5:end]).metadata.slug == "probe"
-        and b"grpc-status:0" in body[end:]
-    )
+    assert ReadArtifactResponse.FromString(body[5:end]).metadata.slug == "probe"
+    assert b"grpc-status:0" in body[end:]
 
 
 def test_an_export_a_foreign_host_and_a_missing_token_are_refused(curl, site):
@@ -81,4 +80,6 @@ def test_an_export_a_foreign_host_and_a_missing_token_are_refused(curl, site):
     assert not os.listdir(site.out)
     assert post(curl("ListArtifacts", *TOKEN, "-H", "host: rebound.invalid"), {})[0] == 404
     status, body = post(curl("ListArtifacts", "-i", "-H", "origin: http://page.invalid"), {})
-    assert status == 401 and b"TOKEN_INVALID" in body and b"access-control" not in body.lower()
+    assert status == 401
+    assert b"TOKEN_INVALID" in body
+    assert b"access-control" not in body.lower()

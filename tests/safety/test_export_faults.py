@@ -53,10 +53,10 @@ def inject(patch, failing, error, has_link):
             made.append("look for a rival" if str(arguments[0]).endswith(("/repo", "/change")) else name)
             if name == "link" and not has_link and len(made) != failing:
                 raise OSError(errno.EPERM, "no hard links here")
+            if name == "write":
+                arguments = arguments[0], arguments[1][:200]
             if len(made) != failing:
-                return (
-                    real(arguments[0], arguments[1][:200]) if name == "write" else real(*arguments, **options)
-                )
+                return real(*arguments, **options)
             if name == "close":  # As on Linux, the descriptor is gone whatever close reports.
                 real(*arguments)
             raise OSError(error, os.strerror(error))
@@ -81,7 +81,6 @@ def test_a_failure_at_any_system_call_leaves_the_old_file_or_the_new(site, monke
         export[case] = True
         direct.call("ExportToPath", **export | site.put("earlier", markdown=b"old"))
         old = target.read_text()
-    time.sleep(0.1)  # Or the first exports would read the fresh markdown twice.
     for failing in itertools.count(1):
         shutil.rmtree(target.parent, ignore_errors=True)
         if old:
@@ -95,23 +94,25 @@ def test_a_failure_at_any_system_call_leaves_the_old_file_or_the_new(site, monke
         content = target.read_text() if target.exists() else None
         is_new = bool(content) and content.startswith("<!--") and content.endswith("-->\n# Brief\n")
         # A target that it may not read is not known to be unedited.
-        reasons = (REASONS[error], *["TARGET_EXISTS"] * ((case, error) == ("overwrite_unedited", "EACCES")))
-        assert (reply in reasons and (is_new or content == old)) or (not isinstance(reply, str) and is_new), (
-            made
-        )
+        may_seem_edited = (case, error) == ("overwrite_unedited", "EACCES")
+        if isinstance(reply, str):
+            assert reply == REASONS[error] or (may_seem_edited and reply == "TARGET_EXISTS"), made
+            assert is_new or content == old, made
+        else:
+            assert is_new, made
         if failing > len(made):
             break
-        harmless = ("lstat", "flock", "unlink", "close", *["look for a rival"] * (error == "EACCES"))
-        is_last_look = made[failing - 2 : failing] == ["fsync", "open"] and "TARGET_EXISTS" in reasons
+        harmless = ["lstat", "flock", "unlink", "close"]
+        if error == "EACCES":
+            harmless.append("look for a rival")
+        is_last_look = made[failing - 2 : failing] == ["fsync", "open"] and may_seem_edited
         assert isinstance(reply, str) or made[failing - 1] in harmless or is_last_look, made
         assert made[failing - 1] == "unlink" or not list(target.parent.glob(".*")), made
         assert open_descriptors() == descriptors, made
     publish = made.index("link" if case == "new" else "rename")
-    assert (
-        made[:publish].count("write") > 1
-        and "fsync" in made[made.index("write") : publish]
-        and "fsync" in made[publish:]
-    )
+    assert made[:publish].count("write") > 1
+    assert "fsync" in made[made.index("write") : publish]
+    assert "fsync" in made[publish:]
 
 
 @pytest.mark.parametrize("moment", ["flock", "write", "fsync"])
@@ -132,9 +133,8 @@ def test_an_edit_that_lands_during_the_call_is_kept(site, monkeypatch, moment, e
 
     ref = site.put()
     monkeypatch.setattr(module, moment, edit_first)
-    assert (
-        direct.call("ExportToPath", **ref, **export) == "TARGET_EXISTS" and direct.failure.details["edited"]
-    )
+    assert direct.call("ExportToPath", **ref, **export) == "TARGET_EXISTS"
+    assert direct.failure.details["edited"]
     assert [path.read_bytes() for path in site.out.iterdir()] == [mine]
 
 
@@ -217,7 +217,9 @@ from artifactd_server.rpc.server import Server
 start = Server.start
 def start_as_nobody(server):
     if os.getuid() == 0:
-        os.setgroups([]), os.setgid(65534), os.setuid(65534)
+        os.setgroups([])
+        os.setgid(65534)
+        os.setuid(65534)
     return start(server)
 Server.start = start_as_nobody
 main()
@@ -246,6 +248,7 @@ def test_permissions_are_real_for_a_user_other_than_root():
             assert (site.out / "theirs.md").stat().st_mode & 0o777 == 0o444
             assert server.outcome("ReadArtifact", **unreadable) == FAILED
             listing = server.call("ListArtifacts")
-            assert listing["total_size"] == 1 and "private.json" in listing["envelope"]["warnings"][0]
+            assert listing["total_size"] == 1
+            assert "private.json" in listing["envelope"]["warnings"][0]
         finally:
             server.stop()

@@ -138,7 +138,8 @@ def test_a_file_as_people_save_it_gives_the_same_result(server, site, save):
         for reply in (clean, saved):
             assert "warnings" not in reply.pop("envelope")
             reply.get("metadata", {}).pop("json_sha256", None)
-        assert saved == clean and "Révision 界 🚨" in str(saved)
+        assert saved == clean
+        assert "Révision 界 🚨" in str(saved)
 
 
 def test_any_key_but_pack_may_be_missing(server, site):
@@ -155,16 +156,17 @@ def test_any_key_but_pack_may_be_missing(server, site):
 def test_a_legacy_encoding_is_refused_with_the_remedy(server, site):
     path = write(site.store, "a", json.dumps(pack(title="café au lait"), ensure_ascii=False).encode("cp1252"))
     error = server.call("InspectArtifact", json_path=path)["error"]
-    assert error["code"] == "MALFORMED_ARTIFACT" and "UTF-8" in error["hint"] and "retryable" not in error
+    assert error["code"] == "MALFORMED_ARTIFACT"
+    assert "UTF-8" in error["hint"]
+    assert "retryable" not in error
 
 
 def test_a_file_cut_at_any_byte_is_called_half_written_and_then_reads(site):
     content = json.dumps(pack(title="é } \\ \x1b 🚨", n=-1.5e-7), ensure_ascii=False, indent=1).encode()
     direct = Direct(site)
     for size in range(len(content)):
-        error = direct.call(
-            "InspectArtifact", json_path=(path := write(site.store, "a", content[:size]))
-        ).error
+        path = write(site.store, "a", content[:size])
+        error = direct.call("InspectArtifact", json_path=path).error
         assert (error.code, error.retryable) == ("MALFORMED_ARTIFACT", True), content[:size][-20:]
     path.write_bytes(content)
     assert direct.call("ReadArtifact", json_path=path).metadata.evidence_count == 3

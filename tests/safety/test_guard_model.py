@@ -29,11 +29,8 @@ def plant(top, folders, links):
     asked = list(map(top.joinpath, folders))
     for folder, name, target, absolute in links:
         # With no name, it is the pack's own file that is the link.
-        link, target = (
-            (top / folder / name, top / target)
-            if name
-            else (top / folder / "p.json", top / target / "p.json")
-        )
+        link = top / folder / (name or "p.json")
+        target = top / target if name else top / target / "p.json"
         if not any(map(os.path.islink, link.parents)) and not os.path.isdir(link):
             link.parent.mkdir(parents=True, exist_ok=True)
             link.unlink(missing_ok=True)
@@ -75,9 +72,8 @@ def check_tree(tree):
             written = [
                 Path(parent, target.name) for parent, _, files in os.walk(site.top) if target.name in files
             ]
-            assert (reply != "PATH_NOT_ALLOWED", written) == (
-                (True, [target.resolve()]) if allowed else (False, [])
-            )
+            assert (reply != "PATH_NOT_ALLOWED") == allowed
+            assert written == ([target.resolve()] if allowed else [])
 
 
 @given(TREES)

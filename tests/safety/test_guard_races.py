@@ -70,9 +70,8 @@ def race_reads(site, swapped):
                 "PATH_NOT_ALLOWED",
             )
             listing = direct.call("ListArtifacts", extra_artifact_dirs=[folder])
-            assert isinstance(listing, str) or "outside" not in str(listing.artifacts) + str(
-                direct.warnings
-            ).replace("outside the", "")
+            if not isinstance(listing, str):
+                assert "outside" not in f"{listing.artifacts} {direct.warnings}".replace("outside the", "")
     return answers
 
 
@@ -124,12 +123,8 @@ def test_updates_by_swap_or_rename_never_hide_or_double_a_pack(server, site):
         for _ in range(500):
             assert server.outcome("ReadArtifact", **ref) == "OK"
             assert server.outcome("ReadArtifact", **plain, extra_artifact_dirs=[site.extra / "alias"]) == "OK"
-            assert (
-                server.call("ListArtifacts", query="plain", extra_artifact_dirs=[site.extra / "alias"])[
-                    "total_size"
-                ]
-                == 1
-            )
+            listing = server.call("ListArtifacts", query="plain", extra_artifact_dirs=[site.extra / "alias"])
+            assert listing["total_size"] == 1
     finally:
         stop.set()
         thread.join()

@@ -45,7 +45,8 @@ def test_requests_that_never_come_hold_up_nobody(start, site, silently):
     server = start()
     methods = [f"/{SERVICE}/InspectArtifact", f"/{SERVICE}/ReadArtifact", "/grpc.health.v1.Health/Check"]
     calls = [silently(server, method) for method in methods * 200]
-    assert server.outcome("ReadArtifact", **site.put()) == "OK" and server.health() == "SERVING"
+    assert server.outcome("ReadArtifact", **site.put()) == "OK"
+    assert server.health() == "SERVING"
     assert server.begin("InspectArtifact", timeout=10, artifact_json=FORM.read_text()).result().name
     assert not any(call.done() for call in calls)
 
@@ -54,7 +55,8 @@ def test_past_the_backlog_of_unread_requests_more_are_refused(start, silently):
     server = start()
     calls = [silently(server, f"/{SERVICE}/InspectArtifact") for _ in range(1300)]
     refused = eventually(lambda: [call for call in calls if call.done()])
-    assert {error_info(call).reason for call in refused} == {"OVERLOADED"} and server.health() == "SERVING"
+    assert {error_info(call).reason for call in refused} == {"OVERLOADED"}
+    assert server.health() == "SERVING"
 
 
 def test_a_token_is_checked_before_the_request_is_read(start, tmp_path, silently):
@@ -89,7 +91,8 @@ def test_a_client_that_reads_no_replies_locks_nobody_out_and_takes_bounded_memor
         eventually(lambda: server.events("call"))
         for _ in range(5):
             assert server.begin("ReadArtifact", timeout=20, **ref).code() is grpc.StatusCode.OK
-        assert len(server.events("call")) < 12 and server.memory() - at_rest < 400
+        assert len(server.events("call")) < 12
+        assert server.memory() - at_rest < 400
     eventually(lambda: len(server.events("call")) == 65)
 
 
@@ -134,7 +137,8 @@ def test_a_hung_read_root_stops_only_its_own_calls(start, site, hang):
     assert server.http("/readyz")[0] == 200
     mount.remove()
     mount.fail()
-    assert server.outcome("ReadArtifact", **ref, **there) == "OK" and not (site.out / "a.md").exists()
+    assert server.outcome("ReadArtifact", **ref, **there) == "OK"
+    assert not (site.out / "a.md").exists()
 
 
 def test_a_hung_store_is_alive_but_not_ready_and_still_stops(start, site, hang):
@@ -143,7 +147,8 @@ def test_a_hung_store_is_alive_but_not_ready_and_still_stops(start, site, hang):
     stuck = server.begin("ReadArtifact", pack="PACK_REPO", slug="a")
     eventually(lambda: server.http("/readyz")[0] == 503 and server.health() == "NOT_SERVING")
     assert server.http("/healthz")[0] == 200
-    assert server.outcome("InspectArtifact", artifact_json=FORM.read_text()) == "OK" and not stuck.done()
+    assert server.outcome("InspectArtifact", artifact_json=FORM.read_text()) == "OK"
+    assert not stuck.done()
     server.process.terminate()
     assert server.process.wait(10) == 0
 
@@ -188,14 +193,14 @@ def test_workers_that_freeze_before_all_have_started_are_noticed(site):
 
 
 def test_a_watch_on_a_root_that_hangs_or_fails_ends_and_no_other_does(start, site, hang):
-    server, _ = start(), site.put(folder=site.extra)
+    server = start()
+    site.put(folder=site.extra)
     healthy, stuck = server.watch(), server.watch(extra_artifact_dirs=[site.extra])
     mount = hang(site.extra)
     site.put("new")
     eventually(lambda: healthy.slugs("added"))
-    assert eventually(lambda: stuck.ending, 20) == "UNAVAILABLE/STORAGE_FAILED" and not stuck.slugs("removed")
+    assert eventually(lambda: stuck.ending, 20) == "UNAVAILABLE/STORAGE_FAILED"
+    assert not stuck.slugs("removed")
     mount.fail()
-    assert (
-        server.watch(extra_artifact_dirs=[site.extra]).ending == "UNAVAILABLE/STORAGE_FAILED"
-        and not healthy.ending
-    )
+    assert server.watch(extra_artifact_dirs=[site.extra]).ending == "UNAVAILABLE/STORAGE_FAILED"
+    assert not healthy.ending

@@ -82,14 +82,15 @@ def test_a_huge_request(capped, size, compression):
 def test_a_flood_of_misfits_goes_to_unrecognized_as_one_list(start, site):
     ref = site.put(brief={"coverage_notes": [0] * 1_000_000})
     artifact = start(options=LARGE_REPLIES).begin("ReadArtifact", **ref).result().artifact
-    assert list(artifact.unrecognized) == ["/brief/coverage_notes"] and artifact.incident_pack.brief.evidence
+    assert list(artifact.unrecognized) == ["/brief/coverage_notes"]
+    assert artifact.incident_pack.brief.evidence
 
 
-@pytest.mark.parametrize("extra, outcome", [(0, "OK"), (1, TOO_LARGE)])
-def test_the_limit_on_values_is_exact_and_passes_over_strings(server, site, extra, outcome):
+@pytest.mark.parametrize("extra, code", [(0, None), (1, "TOO_LARGE")])
+def test_the_limit_on_values_is_exact_and_passes_over_strings(server, site, extra, code):
     head = '{"pack": "repo_pack", "title": "a,[{\\",\\\\", "[,{": [ ], "a": ['  # Five values.
     path = write(site.store, "a", f"{head}{','.join('0' * (2_000_000 - 5 + extra))}]}}".encode())
-    assert server.call("InspectArtifact", json_path=path).get("error", {}).get("code", "OK") in outcome
+    assert server.call("InspectArtifact", json_path=path).get("error", {}).get("code") == code
 
 
 def test_too_many_values_are_refused_before_they_take_memory(capped, site):
@@ -142,7 +143,8 @@ def test_sixteen_large_calls_at_once_take_the_memory_of_a_few(start, site, metho
         for path in paths
     ]
     codes, grown = at_once(server, method, [wire(method, **fields) for fields in requests])
-    assert codes == {"OK": 16} and grown < 60 + (25 if method == "InspectArtifact" else 36) * size / MIB
+    assert codes == {"OK": 16}
+    assert grown < 60 + (25 if method == "InspectArtifact" else 36) * size / MIB
 
 
 def test_dense_diffs_wait_for_memory(start, site):
@@ -153,14 +155,16 @@ def test_dense_diffs_wait_for_memory(start, site):
     codes, grown = at_once(
         start(options=LARGE_REPLIES), "DiffArtifacts", [wire("DiffArtifacts", before=before, after=after)] * 8
     )
-    assert codes == {"OK": 8} and grown < 150 + count / 450
+    assert codes == {"OK": 8}
+    assert grown < 150 + count / 450
 
 
 def test_large_requests_wait_before_they_are_read(start):
     text = json.dumps({"kind": "form", "name": "f", "$schema": "x" * 7_800_000})
     count = 300 if SOAK else 100
     codes, grown = at_once(start(), "InspectArtifact", [wire("InspectArtifact", artifact_json=text)] * count)
-    assert codes == {"OK": count} and grown < 500
+    assert codes == {"OK": count}
+    assert grown < 500
 
 
 def test_large_fetches_past_the_budget_are_overloaded(start, origin):
@@ -176,7 +180,8 @@ def test_large_fetches_past_the_budget_are_overloaded(start, origin):
     codes, grown = at_once(
         server, "InspectArtifact", [wire("InspectArtifact", url=f"{origin.url}/large")] * 64
     )
-    assert codes.keys() == {"OK", "UNAVAILABLE"} and grown < 700
+    assert codes.keys() == {"OK", "UNAVAILABLE"}
+    assert grown < 700
 
 
 def test_listing_a_large_store_page_by_page(start, site):
@@ -190,4 +195,5 @@ def test_listing_a_large_store_page_by_page(start, site):
         seen += [int(artifact.slug[-6:]) for artifact in page.artifacts]
         token = page.next_page_token
     print(f"\nListed {count} packs in {time.monotonic() - began:.1f} s, peak {server.memory():.0f} MiB")
-    assert seen == list(range(count)) and server.memory() < 70 + 1.3 * count / 1000
+    assert seen == list(range(count))
+    assert server.memory() < 70 + 1.3 * count / 1000

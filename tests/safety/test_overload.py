@@ -134,13 +134,13 @@ def test_every_answer_is_right_or_overloaded(start, site, origin):
         end=" ",
     )
     print(f"descriptors {median(descriptors[:fifth]):.0f} then {median(descriptors[-fifth:]):.0f}")
-    assert (
-        answers["right"]
-        and answers["InspectArtifact shed"]
-        and (site.out / "a.md").read_text().endswith("# Brief\n")
-    )
+    assert answers["right"]
+    assert answers["InspectArtifact shed"]
+    assert (site.out / "a.md").read_text().endswith("# Brief\n")
     if SOAK:
-        assert max(waits) < 1 and late < early * 1.1 and max(descriptors) < 150
+        assert max(waits) < 1
+        assert late < early * 1.1
+        assert max(descriptors) < 150
 
 
 def test_past_the_backlog_calls_are_refused_and_nothing_else_is(start, site, hang):

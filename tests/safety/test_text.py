@@ -31,8 +31,10 @@ OUR_OWN_CONTROLS = re.compile(r"\x1b\[(\d+m|\?25[hl])|\r(?=\n|\x1b\[\?25| *\[)")
 def test_no_value_closes_the_header_or_adds_a_line(title, slug):
     source = export_header.Source("repo_pack", slug, title, "", f"/store/{slug}.json")
     header, later = (export_header.render(source, b"", 0, nanos, with_digest=True) for nanos in (0, 10**18))
-    assert len(header.decode().splitlines()) == 10 and re.findall(b"--!?>", header) == [b"-->"]
-    assert header.endswith(b"\n-->\n") and export_header.matches_digest(header)
+    assert len(header.decode().splitlines()) == 10
+    assert re.findall(b"--!?>", header) == [b"-->"]
+    assert header.endswith(b"\n-->\n")
+    assert export_header.matches_digest(header)
     assert (
         len({without(one, export_header.EXPORTED_AT, export_header.SHA256) for one in (header, later)}) == 1
     )
@@ -45,7 +47,8 @@ def test_no_value_leaves_its_front_matter_key(title):
     _, block, body = re.split(b"(?m)^---\n", page)
     keys = yaml.safe_load(block)
     assert (keys["title"], keys["artifact"]["slug"], body) == (title or "no", "no", b"body")
-    assert len(block.decode().splitlines()) == 8 and export_header.matches_digest(page)
+    assert len(block.decode().splitlines()) == 8
+    assert export_header.matches_digest(page)
 
 
 MARKUP = st.lists(
@@ -74,8 +77,10 @@ def test_a_snippets_values_stay_text(value, kind):
         )
 
     kinds, text, markdown = rendered(value)
-    assert kinds == rendered("plain")[0] and "".join(value.split()) in text
-    assert "<" not in markdown and "://" not in markdown
+    assert kinds == rendered("plain")[0]
+    assert "".join(value.split()) in text
+    assert "<" not in markdown
+    assert "://" not in markdown
 
 
 def test_no_value_forges_a_log_line_or_a_metric(start, site):
@@ -88,7 +93,8 @@ def test_no_value_forges_a_log_line_or_a_metric(start, site):
     assert "forged" not in server.http("/metrics")[1]
     server.stop()
     assert {json.loads(line)["level"] for line in server.output().splitlines()} == {"info"}
-    assert len(server.events("call")) == 2 and not ACTIVE.search(server.output())
+    assert len(server.events("call")) == 2
+    assert not ACTIVE.search(server.output())
 
 
 @pytest.mark.parametrize("filler", ["🚨", "%", "\x01"])
@@ -138,8 +144,6 @@ def test_the_cli_sends_nothing_active_to_the_terminal(server, site):
         ["sync", site.out],
     ):
         shown = cli_on_a_terminal(*command, "--server", server.address)
-        assert (
-            "forged" in shown
-            and not ACTIVE.search(OUR_OWN_CONTROLS.sub("", shown))
-            and "Traceback" not in shown
-        ), command
+        assert "forged" in shown, command
+        assert not ACTIVE.search(OUR_OWN_CONTROLS.sub("", shown)), command
+        assert "Traceback" not in shown, command

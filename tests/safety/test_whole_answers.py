@@ -28,7 +28,8 @@ def test_an_io_error_on_one_file_fails_a_listing_and_names_it(start, site, hang)
     site.put("probe", "repo")
     mount = hang(site.store / "repo/probe.json")
     mount.fail()
-    assert server.outcome("ListArtifacts") == FAILED and "repo/probe.json" in server.message
+    assert server.outcome("ListArtifacts") == FAILED
+    assert "repo/probe.json" in server.message
     assert server.outcome("ReadArtifact", **ref) == FAILED  # That file may be a rival.
     mount.remove()
     assert server.call("ListArtifacts")["total_size"] == 3
@@ -64,7 +65,8 @@ def test_a_file_that_is_saved_during_page_one_is_on_its_later_page(server, site,
             server.begin("ListArtifacts", page_size=500, page_token=pages[-1].next_page_token).result()
         )
     listed = [one for page in pages for one in page.artifacts]
-    assert [one.slug for one in listed] == [f"p{n:04}" for n in range(1100)] and listed[700].title == "Edited"
+    assert [one.slug for one in listed] == [f"p{n:04}" for n in range(1100)]
+    assert listed[700].title == "Edited"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
@@ -86,7 +88,8 @@ def test_an_unchanged_file_is_parsed_once_whether_or_not_it_is_a_pack(site, monk
     direct, parsed, parse = Direct(site), Counter(), json_text.parse
     monkeypatch.setattr(json_text, "parse", lambda text, path: parsed.update([path]) or parse(text, path))
     for _ in range(3):
-        assert direct.call("ListArtifacts").total_size == 1 and len(direct.warnings) == 2
+        assert direct.call("ListArtifacts").total_size == 1
+        assert len(direct.warnings) == 2
     assert list(parsed.values()) == [1, 1, 1]
 
 
@@ -95,7 +98,8 @@ def test_empty_markdown_is_never_exported(server, site, markdown):
     ref = site.put(markdown=markdown)
     assert server.outcome("ReadArtifact", **ref, include_markdown=True) == MALFORMED
     assert server.outcome("ExportToPath", **ref, **site.to()) == MALFORMED
-    assert server.info["retryable"] == "true" and not os.listdir(site.out)
+    assert server.info["retryable"] == "true"
+    assert not os.listdir(site.out)
 
 
 def test_a_pair_that_changes_between_its_two_reads_is_read_again(site, monkeypatch):
@@ -120,7 +124,8 @@ def test_an_export_waits_for_a_writer_that_pauses(server, site, pause):
         for line in lines[1:]:
             time.sleep(pause)
             file.write(line)
-    assert export.result() and (site.out / "a.md").read_bytes().endswith(b"".join(lines))
+    assert export.result()
+    assert (site.out / "a.md").read_bytes().endswith(b"".join(lines))
 
 
 def test_markdown_that_never_stops_growing_is_not_exported(server, site):
@@ -131,7 +136,8 @@ def test_markdown_that_never_stops_growing_is_not_exported(server, site):
         while not export.done():
             time.sleep(0.08)
             file.write(b"More\n")
-    assert error_info(export).metadata["retryable"] == "true" and not os.listdir(site.out)
+    assert error_info(export).metadata["retryable"] == "true"
+    assert not os.listdir(site.out)
 
 
 def test_exports_under_a_writer_that_works_in_place_are_whole(server, site):
@@ -167,7 +173,8 @@ def test_an_unmounted_store_does_not_look_like_removal_to_a_watch(start, site):
         watch = start().watch()
     finally:
         subprocess.run(["umount", "--lazy", site.store], check=True)
-    assert eventually(lambda: watch.ending) == FAILED and not watch.slugs("removed")
+    assert eventually(lambda: watch.ending) == FAILED
+    assert not watch.slugs("removed")
 
 
 def test_a_root_that_is_swapped_and_deleted_in_mid_scan_loses_no_pack(site, monkeypatch):
