@@ -295,8 +295,8 @@ type Envelope struct {
 	Backend string `protobuf:"bytes,6,opt,name=backend,proto3" json:"backend,omitempty"`
 	// The replica's host name and version, as in "web-1 artifactd/0.2.0".
 	ServedBy string `protobuf:"bytes,7,opt,name=served_by,json=servedBy,proto3" json:"served_by,omitempty"`
-	// The caller's `x-request-id` (its first 256 characters), or else a new ID.
-	// The call's log line has the same value.
+	// The caller's `x-request-id` (cut to 256 bytes), or else a new ID. The
+	// call's log line has the same value.
 	RunId string `protobuf:"bytes,8,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// What was odd but did not stop the call, 100 lines at most. They are for
 	// people: the wording can change.

@@ -61,7 +61,8 @@ type ArtifactServiceClient interface {
 	ReadArtifact(ctx context.Context, in *ReadArtifactRequest, opts ...grpc.CallOption) (*ReadArtifactResponse, error)
 	// Writes a provenance header and then a pack's markdown to a file on the
 	// server. The markdown is copied byte for byte, less a leading BOM; with a
-	// UTF-16 BOM, it is written as UTF-8.
+	// UTF-16 BOM, it is written as UTF-8. If it has only just been written, the
+	// call waits until it has been still for 0.2 seconds.
 	//
 	// Success means that the bytes are on disk. A crash leaves the old file or
 	// the new one, whole. Without `overwrite`, one of any racing exports wins.
@@ -235,7 +236,8 @@ type ArtifactServiceServer interface {
 	ReadArtifact(context.Context, *ReadArtifactRequest) (*ReadArtifactResponse, error)
 	// Writes a provenance header and then a pack's markdown to a file on the
 	// server. The markdown is copied byte for byte, less a leading BOM; with a
-	// UTF-16 BOM, it is written as UTF-8.
+	// UTF-16 BOM, it is written as UTF-8. If it has only just been written, the
+	// call waits until it has been still for 0.2 seconds.
 	//
 	// Success means that the bytes are on disk. A crash leaves the old file or
 	// the new one, whole. Without `overwrite`, one of any racing exports wins.

@@ -255,8 +255,8 @@ class Envelope(_message.Message):
     served_by: _builtins.str
     """The replica's host name and version, as in "web-1 artifactd/0.2.0"."""
     run_id: _builtins.str
-    """The caller's `x-request-id` (its first 256 characters), or else a new ID.
-    The call's log line has the same value.
+    """The caller's `x-request-id` (cut to 256 bytes), or else a new ID. The
+    call's log line has the same value.
     """
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

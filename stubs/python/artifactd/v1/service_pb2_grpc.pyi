@@ -69,7 +69,8 @@ class ArtifactServiceStub:
     ExportToPath: _grpc.UnaryUnaryMultiCallable[_export_pb2.ExportToPathRequest, _export_pb2.ExportToPathResponse]
     """Writes a provenance header and then a pack's markdown to a file on the
     server. The markdown is copied byte for byte, less a leading BOM; with a
-    UTF-16 BOM, it is written as UTF-8.
+    UTF-16 BOM, it is written as UTF-8. If it has only just been written, the
+    call waits until it has been still for 0.2 seconds.
 
     Success means that the bytes are on disk. A crash leaves the old file or
     the new one, whole. Without `overwrite`, one of any racing exports wins.
@@ -171,7 +172,8 @@ class ArtifactServiceAsyncStub(ArtifactServiceStub):
     ExportToPath: _aio.UnaryUnaryMultiCallable[_export_pb2.ExportToPathRequest, _export_pb2.ExportToPathResponse]  # type: ignore[assignment]
     """Writes a provenance header and then a pack's markdown to a file on the
     server. The markdown is copied byte for byte, less a leading BOM; with a
-    UTF-16 BOM, it is written as UTF-8.
+    UTF-16 BOM, it is written as UTF-8. If it has only just been written, the
+    call waits until it has been still for 0.2 seconds.
 
     Success means that the bytes are on disk. A crash leaves the old file or
     the new one, whole. Without `overwrite`, one of any racing exports wins.
@@ -282,7 +284,8 @@ class ArtifactServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_export_pb2.ExportToPathResponse, _abc.Awaitable[_export_pb2.ExportToPathResponse]]:
         """Writes a provenance header and then a pack's markdown to a file on the
         server. The markdown is copied byte for byte, less a leading BOM; with a
-        UTF-16 BOM, it is written as UTF-8.
+        UTF-16 BOM, it is written as UTF-8. If it has only just been written, the
+        call waits until it has been still for 0.2 seconds.
 
         Success means that the bytes are on disk. A crash leaves the old file or
         the new one, whole. Without `overwrite`, one of any racing exports wins.

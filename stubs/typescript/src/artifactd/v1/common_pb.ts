@@ -99,8 +99,8 @@ export type Envelope = Message<"artifactd.v1.Envelope"> & {
   servedBy: string;
 
   /**
-   * The caller's `x-request-id` (its first 256 characters), or else a new ID.
-   * The call's log line has the same value.
+   * The caller's `x-request-id` (cut to 256 bytes), or else a new ID. The
+   * call's log line has the same value.
    *
    * @generated from field: string run_id = 8;
    */
