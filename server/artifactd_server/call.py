@@ -4,7 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from enum import Enum, auto
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from .guard.roots import Root
 
@@ -21,12 +21,6 @@ class Work(Enum):
     WATCH = auto()
 
 
-class FreshRead(NamedTuple):
-    size: int
-    digest: bytes
-    at: float  # On the monotonic clock.
-
-
 class Call(ABC):
     def __init__(self) -> None:
         self.arrived = time.monotonic()
@@ -36,8 +30,6 @@ class Call(ABC):
         self.reason = ""
         self.is_on_loop = False
         self.watched_roots: Collection[Root] = ()
-        # The most that any try has read of a file that had only just been written.
-        self.longest_read: FreshRead | None = None
 
     @abstractmethod
     async def run(self, kind: Work, roots: Collection[Root], step: Callable[[], Result]) -> Result:

@@ -1,6 +1,7 @@
 """An answer is whole, or it is an error: under I/O errors, and under writers that work in place."""
 
 import os
+import random
 import resource
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import threading
 import time
 from collections import Counter
+from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -128,41 +130,48 @@ def test_an_export_waits_for_a_writer_that_pauses(server, site, pause):
     assert (site.out / "a.md").read_bytes().endswith(b"".join(lines))
 
 
-def test_markdown_that_never_stops_growing_is_not_exported(server, site):
-    ref = site.put()
-    with (site.store / "incident/probe.md").open("ab", buffering=0) as file:
-        file.write(b"More\n")
-        export = server.begin("ExportToPath", **ref, **site.to())
-        while not export.done():
-            time.sleep(0.08)
-            file.write(b"More\n")
-    assert error_info(export).metadata["retryable"] == "true"
+@contextmanager
+def rewriting(path, lines, pauses, rests):
+    """Write `path` in place again and again, with a pause before each line and a rest after the last."""
+    chance, stop = random.Random(1), threading.Event()
+
+    def rewrite():
+        while not stop.wait(chance.choice(rests)):
+            with path.open("wb", buffering=0) as file:
+                for line in lines:
+                    time.sleep(chance.choice(pauses))
+                    file.write(line)
+
+    (writer := threading.Thread(target=rewrite)).start()
+    try:
+        yield
+    finally:
+        stop.set()
+        writer.join()
+
+
+def test_markdown_that_is_never_still_is_not_exported(server, site):
+    ref, path = site.put(), site.store / "incident/probe.md"
+    with rewriting(path, [b"One\n", b"Two\n"], pauses=[0.02], rests=[0]):
+        eventually(lambda: path.read_bytes() == b"One\n")
+        assert server.outcome("ExportToPath", **ref, **site.to()) == MALFORMED
+    assert server.info["retryable"] == "true"
     assert not os.listdir(site.out)
 
 
 def test_exports_under_a_writer_that_works_in_place_are_whole(server, site):
     lines = [b"%d\n" % n * 2000 for n in range(3)]
-    ref, stop, answers = site.put(markdown=b"".join(lines)), threading.Event(), Counter()
-
-    def rewrite():
-        while not stop.wait(0.02):
-            with (site.store / "incident/probe.md").open("wb", buffering=0) as file:
-                for line in lines:
-                    time.sleep(0.0005)
-                    file.write(line)
-
-    (writer := threading.Thread(target=rewrite)).start()
-    try:
-        for _ in range(300 if SOAK else 10):
-            answers[outcome := server.outcome("ExportToPath", **ref, **site.to(overwrite=True))] += 1
-            assert outcome == MALFORMED or (site.out / "a.md").read_bytes().endswith(
-                b"".join([b"-->\n", *lines])
-            )
-    finally:
-        stop.set()
-        writer.join()
+    ref, exports = site.put(markdown=b"".join(lines)), []
+    with rewriting(site.store / "incident/probe.md", lines, pauses=[0, 0.001, 0.03], rests=[0, 0.02, 0.3]):
+        for n in range(1000 if SOAK else 100):
+            exports.append(server.begin("ExportToPath", **ref, **site.to(f"{n}.md")))
+            time.sleep(0.02)
+        answers = Counter(error_info(one).reason if one.exception() else "OK" for one in exports)
     print(f"\nExports under a writer that works in place: {dict(answers)}")
-    assert answers["OK"]
+    assert answers.keys() <= {"OK", "MALFORMED_ARTIFACT"}
+    bodies = [path.read_bytes().partition(b"-->\n")[2] for path in site.out.iterdir()]
+    assert len(bodies) == answers["OK"]
+    assert set(bodies) == {b"".join(lines)}
 
 
 def test_an_unmounted_store_does_not_look_like_removal_to_a_watch(start, site):

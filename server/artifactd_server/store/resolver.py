@@ -1,16 +1,13 @@
 """From an identity or a path to a file. It keeps no index, so it is never stale and never scans."""
 
 import codecs
-import hashlib
-import time
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from artifactd.v1.common_pb2 import Pack
 
-from .. import limits
-from ..call import Call, FreshRead
+from ..call import Call
 from ..errors import Failure, Reason, Unsettled
 from ..formats import packs
 from ..formats.document import Document, decode
@@ -88,7 +85,7 @@ class Resolver:
         for read_path, status in ((path, file.status), (stored.path, stored.status)):
             if not (now := reader.status(read_path)) or version(now) != version(status):
                 raise _unsettled(read_path, "changed while it was read")
-        if is_fresh(file.status) and not _has_lasted(file.content, call):
+        if is_fresh(file.status):
             raise _unsettled(path, "is still being written")
         markdown = file.content.removeprefix(codecs.BOM_UTF8)
         if markdown.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -172,18 +169,6 @@ def _spellings(name: str) -> Iterable[str]:
         return (name,)
     others = (unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
     return dict.fromkeys([name, *(other for other in others if paths.is_slug(packs.slug_of(other)))])
-
-
-def _has_lasted(content: bytes, call: Call) -> bool:
-    """Whether the call read these bytes a writer's pause ago, and has never read more.
-
-    A file that is written again and again is always fresh, and would otherwise never be served.
-    """
-    this = FreshRead(len(content), hashlib.sha256(content).digest(), time.monotonic())
-    if call.longest_read is None or this.size > call.longest_read.size:
-        call.longest_read = this
-    longest = call.longest_read
-    return this.digest == longest.digest and this.at - longest.at >= limits.WRITER_PAUSE_SECONDS
 
 
 def _unsettled(path: str, how: str) -> Failure:
