@@ -82,7 +82,7 @@ def test_sync_goes_on_past_a_failure_and_then_fails(run, site):
 
 def test_sync_does_not_let_one_pack_replace_another_on_a_disk_that_ignores_case(run, site):
     site.put("A", markdown=b"Upper")
-    site.put("a", markdown=b"Lower")
+    site.put("a", markdown=b"Lower", brief={"weak": True})
     run("sync", site.out)
     upper, lower = site.out / "incident/A.md", site.out / "incident/a.md"
     if not upper.samefile(lower):  # A link makes them one file, as such a disk does.
@@ -92,6 +92,7 @@ def test_sync_does_not_let_one_pack_replace_another_on_a_disk_that_ignores_case(
     result = run("sync", site.out)
     assert result.stdout == "0 written, 1 unchanged, 0 kept, 1 failed\n"
     assert "AMBIGUOUS_IDENTITY" in result.stderr
+    assert run("sync", site.out, "--weak").stdout == "0 written, 0 unchanged, 0 kept, 1 failed\n"
     assert lower.read_text().endswith("Upper")
 
 

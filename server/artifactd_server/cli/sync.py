@@ -3,7 +3,9 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import click
 import cloup
@@ -12,7 +14,7 @@ from artifactd.v1.common_pb2 import Pack
 from artifactd.v1.export_pb2 import ExportToPathRequest
 
 from ..errors import Failure
-from ..formats.kinds import kind_numbered
+from ..formats.kinds import KINDS, kind_numbered
 from ..guard import paths
 from ..text import folded, one_line, quoted
 from . import params
@@ -81,7 +83,10 @@ class _Run:
         self._exporter = exporter
         self._template = template
         self._paths: dict[str, list[str]] = {"written": [], "unchanged": [], "kept": []}
-        self._first_spellings: dict[str, str] = {}
+        # A file that is already there stays its own pack's, whether or not this run lists that pack.
+        folders = (Path(template.allowed_roots[0], kind.folder) for kind in KINDS.values())
+        existing = sorted((str(path) for folder in folders for path in folder.glob("*.md")), reverse=True)
+        self._first_spellings = {folded(path): path for path in existing}
         self.failed: list[tuple[str, CallFailed]] = []
         self.has_stopped = False
 
@@ -105,9 +110,9 @@ class _Run:
     def _refuse_second_spelling(self, path: str) -> None:
         first = self._first_spellings.setdefault(folded(path), path)
         with suppress(OSError):
-            if first != path and os.path.samefile(first, path):
+            if normalize("NFC", first) != normalize("NFC", path) and os.path.samefile(first, path):
                 cause = f"On this disk, {quoted(path)} and {quoted(first)} are one file."
-                raise CallFailed("AMBIGUOUS_IDENTITY", cause, "Rename one of the two packs.")
+                raise CallFailed("AMBIGUOUS_IDENTITY", cause, "Rename the pack, or move that file away.")
 
     def report(self, as_json: bool) -> None:
         if as_json:
