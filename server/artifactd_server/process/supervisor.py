@@ -112,6 +112,8 @@ class Supervisor:
             raise ConfigError(report.problem or "A worker died at start-up. Its output is above.")
         if child.silent_seconds > FROZEN_SECONDS:
             process.kill()
+            with suppress(subprocess.TimeoutExpired):  # One that a dead mount holds cannot even die.
+                process.wait(TICK_SECONDS)
             report = report._replace(problem="It stopped answering.")
         elif not has_died or time.monotonic() < child.born + RESTART_SECONDS:
             return child
