@@ -162,7 +162,7 @@ def from_registry(server, origin, index, name="loan", folder="/reg"):
 )
 def test_a_registry_item_is_found_through_the_index(server, origin, index, name, path):
     origin.routes |= {path: FORM.read_bytes(), "/old/registry.json": redirect("/reg/registry.json")}
-    for folder in ("/reg", "/reg/", "/old"):
+    for folder in ("/reg", "/reg/", "/reg/registry.json", "/old"):
         assert from_registry(server, origin, index, name, folder)["name"] == "equipment-loan"
 
 

@@ -28,6 +28,7 @@ _LOAD_FAILURES = {
     Reason.FETCH_FAILED,
     Reason.INTEGRITY_MISMATCH,
 }
+_INDEX = "registry.json"
 _ALL_SECTIONS = frozenset(SECTIONS)
 
 
@@ -98,7 +99,8 @@ class Inspector:
     async def _look_up(
         self, session: Session, registry: URL, wanted: Wanted, call: Call
     ) -> tuple[URL, Release]:
-        index_url, index = await session.get(urls.under(registry, "registry.json", query_from=registry))
+        folder = urls.folder_of(registry) if registry.name == _INDEX else registry
+        index_url, index = await session.get(urls.under(folder, _INDEX, query_from=registry))
         release = await _in_memory(index, lambda index: self._cache.value(find_release, index, wanted), call)
         return urls.under(urls.folder_of(index_url), release.path, query_from=registry), release
 

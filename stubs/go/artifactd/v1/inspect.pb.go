@@ -381,8 +381,9 @@ func (*InspectArtifactRequest_ArtifactYaml) isInspectArtifactRequest_Source() {}
 // an index from before 0.8 lists none to check.
 type RegistrySource struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. The folder that holds `registry.json`, at an `--allow-origin`.
-	// Its query also goes with the item's request, if that is at the same origin.
+	// Required. The folder that holds `registry.json`, or that file, at an
+	// `--allow-origin`. Its query also goes with the item's request, if that is
+	// at the same origin.
 	RegistryUrl string `protobuf:"bytes,1,opt,name=registry_url,json=registryUrl,proto3" json:"registry_url,omitempty"`
 	// Required. The first item with exactly this name is fetched.
 	ArtifactName string `protobuf:"bytes,2,opt,name=artifact_name,json=artifactName,proto3" json:"artifact_name,omitempty"`

@@ -215,8 +215,9 @@ class RegistrySource(_message.Message):
     EDITION_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     registry_url: _builtins.str
-    """Required. The folder that holds `registry.json`, at an `--allow-origin`.
-    Its query also goes with the item's request, if that is at the same origin.
+    """Required. The folder that holds `registry.json`, or that file, at an
+    `--allow-origin`. Its query also goes with the item's request, if that is
+    at the same origin.
     """
     artifact_name: _builtins.str
     """Required. The first item with exactly this name is fetched."""

@@ -135,8 +135,9 @@ export const InspectArtifactRequestSchema: GenMessage<InspectArtifactRequest> = 
  */
 export type RegistrySource = Message<"artifactd.v1.RegistrySource"> & {
   /**
-   * Required. The folder that holds `registry.json`, at an `--allow-origin`.
-   * Its query also goes with the item's request, if that is at the same origin.
+   * Required. The folder that holds `registry.json`, or that file, at an
+   * `--allow-origin`. Its query also goes with the item's request, if that is
+   * at the same origin.
    *
    * @generated from field: string registry_url = 1;
    */
