@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import pytest
@@ -193,12 +194,34 @@ def test_a_shell_completes_packs_and_safe_slugs(server, site):
         ["list", "--no-server"],
         ["list", "--artifact-root", "."],
         ["inspect"],
+        ["inspect", "repo", "a", "--yaml"],
         ["list", "--after", "soon"],
         ["read", "repo_pack", "\udcff"],
     ],
 )
 def test_bad_arguments_are_usage_errors(run, arguments):
     assert run(*arguments).returncode == 2
+
+
+@pytest.mark.parametrize(
+    "line, named",
+    [
+        ('"$@" list >/dev/full', "No space left"),
+        ('"$@" read probe --markdown >/dev/full', "No space left"),
+        ('"$@" list >&-', "closed"),
+        ('mkdir gone; cd gone; rmdir ../gone; "$@" sync docs', "working directory"),
+        ('"$@" list --artifact-root store/incident', "one level up"),
+    ],
+)
+def test_trouble_around_a_command_is_named(server, site, line, named):
+    if "/dev/full" in line and not os.path.exists("/dev/full"):
+        pytest.skip("needs /dev/full")
+    site.put()
+    command, env = ["sh", "-c", line, "sh", *ARTIFACTD], {"ARTIFACTD_SERVER": server.address}
+    errors = subprocess.run(command, cwd=site.top, env=env, capture_output=True, text=True).stderr
+    assert named in errors
+    assert "Traceback" not in errors
+    assert "Exception ignored" not in errors
 
 
 def test_version_and_grouped_help():

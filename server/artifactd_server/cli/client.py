@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import io
 import os
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -155,6 +156,8 @@ def with_client(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
     @connection_options
     @functools.wraps(command)
     def main(**options: Any) -> None:
+        if sys.stdout is None:
+            raise click.UsageError("Standard output is closed. To drop the output, send it to /dev/null.")
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         if was_typed("server") and was_typed("no_server", "artifact_root"):
             raise click.UsageError("--server goes with neither --no-server nor --artifact-root.")
@@ -167,5 +170,11 @@ def with_client(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
             raise click.ClickException(failure.for_a_person()) from None
         except UnicodeEncodeError:
             raise click.UsageError("An argument is not valid UTF-8.") from None
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects.
+        except OSError as error:
+            # Or Python would try the rest of the output again as it exits, and fail with a traceback.
+            sys.stdout = io.StringIO()
+            raise click.ClickException(f"{error}. Check the disk, and where the output goes.") from None
 
     return main

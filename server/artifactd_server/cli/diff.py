@@ -56,7 +56,7 @@ def _change(before: Any, after: Any) -> Iterator[str]:
 
 
 def _arrow(before: Any, after: Any) -> str:
-    old, new = one_line(inline(before)), one_line(inline(after))
+    old, new = (one_line(inline(side)) or '""' for side in (before, after))
     gap = " " if len(old) + len(new) < MAX_CELL else "\n      "
     return f"{style(old, fg='red')}{gap}-> {style(new, fg='green')}"
 

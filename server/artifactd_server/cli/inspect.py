@@ -101,6 +101,8 @@ async def inspect(
         case _:
             stored = await identify_source(client, source, extra_dirs)
             request.MergeFrom(InspectArtifactRequest(stored=stored, extra_artifact_dirs=extra_dirs))
+    if is_yaml and not request.HasField("artifact_yaml"):
+        raise click.UsageError("--yaml goes with a local FILE. Anything else is YAML only by its name.")
     if typed_url := request.url or registry:
         client.grant(origins=[*origins, *_ORIGIN.findall(typed_url)], headers=origin_headers)
     reply = await client.call("InspectArtifact", request)

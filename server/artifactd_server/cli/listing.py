@@ -1,5 +1,6 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,6 +15,7 @@ from ..formats.kinds import Kind, kind_numbered
 from . import params
 from .client import Client, with_client
 from .layout import MAX_CELL, NotedRow, created, noted_table
+from .output import warn
 
 filter_options = cloup.option_group(
     "Filters",
@@ -48,7 +50,10 @@ async def list_(client: Client, **filters: Any) -> None:
 
     PACK narrows it to one kind, such as incident.
     """
-    client.show(await all_pages(client, **filters), _rows)
+    listing = await all_pages(client, **filters)
+    client.show(listing, _rows)
+    if not listing.artifacts and client.own_store and any(Path(client.own_store.path).glob("*.json")):
+        warn(["Only the incident, repo and change folders of a store are listed. Is it one level up?"])
 
 
 async def all_pages(

@@ -61,7 +61,10 @@ class Address(Text):
 
 
 def absolute(path: str) -> str:
-    return "/" + os.path.abspath(os.path.expanduser(path)).lstrip("/")
+    try:
+        return "/" + os.path.abspath(os.path.expanduser(path)).lstrip("/")
+    except FileNotFoundError:
+        raise click.UsageError("The working directory has been deleted. Change to another.") from None
 
 
 def pack_kind(text: str) -> Kind:

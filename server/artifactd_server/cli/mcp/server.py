@@ -52,7 +52,8 @@ async def _run(client: Client, name: str, arguments: dict[str, Any]) -> dict[str
     try:
         tool = TOOLS[name].model_validate(arguments)
     except ValidationError as error:
-        problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}." for one in error.errors()[:5])
+        errors = error.errors()[:5]
+        problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg'].removesuffix('.')}." for one in errors)
         raise invalid(" ".join(problems), "Send arguments that fit the tool's input schema.") from None
     return await tool.run(client)
 
