@@ -129,10 +129,12 @@ def _encoded_replies(changes: Mapping[str, list[Entry]], synced: bool) -> Iterat
                 yield reply.SerializeToString()
                 reply, size = WatchArtifactsResponse(), 0
             metadata = entry.summary.metadata(entry.path)
-            if metadata.ByteSize() > limits.REPLY_BYTES - limits.SMALL_BYTES:
+            own_size = metadata.ByteSize()  # To learn that is to encode it.
+            if own_size > limits.REPLY_BYTES - limits.SMALL_BYTES:
                 _shorten(metadata, reply)
+                own_size = metadata.ByteSize()
             getattr(reply, change).append(metadata)
-            size += metadata.ByteSize()
+            size += own_size
     if size or synced:
         reply.synced = synced
         yield reply.SerializeToString()
