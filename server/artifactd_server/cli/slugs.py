@@ -11,6 +11,7 @@ from click.shell_completion import CompletionItem
 
 from artifactd.v1.common_pb2 import ArtifactRef
 
+from .. import limits
 from ..formats.kinds import Kind, kind_numbered
 from ..text import quoted
 from . import params
@@ -72,7 +73,7 @@ def _slugs(context: click.Context, kind: Kind | None, begun: str) -> list[str]:
     options = {**context.params, "timeout": 2}
     with suppress(CallFailed, click.ClickException):
         listing = partial(
-            all_pages, pack=kind, query=begun, limit=500, extra_dirs=options["extra_dirs"] or ()
+            all_pages, pack=kind, query=begun, limit=limits.MAX_PAGE, extra_dirs=options["extra_dirs"] or ()
         )
         slugs = [LATEST, *(one.slug for one in take_client(options).run(listing).artifacts)]
         return [slug for slug in slugs if slug.startswith(begun) and _SAFE_IN_A_SHELL.fullmatch(slug)]

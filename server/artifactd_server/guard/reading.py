@@ -13,7 +13,7 @@ from .. import limits
 from ..errors import Failure, Reason, too_large
 from ..text import quoted
 from . import paths
-from .roots import PASS_THROUGH, Root, Roots, close, storage_failure
+from .roots import FOLDER, PASS_THROUGH, Root, Roots, close, storage_failure
 
 # Without O_NONBLOCK, opening a FIFO waits for a writer.
 READ = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
@@ -118,7 +118,7 @@ class Reader:
         """Hold a folder open, for many look-ups in it. None if it is not there."""
         descriptor = None
         try:
-            place, descriptor = self._roots.open(path, os.O_RDONLY | os.O_DIRECTORY)
+            place, descriptor = self._roots.open(path, FOLDER)
             yield None if descriptor is None else Folder(self, path, descriptor, place.root.is_local)
         except OSError as error:
             raise storage_failure(error, "list", path) from error

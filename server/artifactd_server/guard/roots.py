@@ -16,6 +16,7 @@ from .paths import join, within
 
 MAX_STEPS = 80
 
+FOLDER = os.O_RDONLY | os.O_DIRECTORY
 # Where there is O_PATH, passing through a folder needs no right to list it.
 PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY
 
@@ -68,7 +69,7 @@ class Root:
     def touch(self) -> None:
         """Open it, which on a dead mount hangs."""
         with suppress(OSError):
-            close(os.open(self.path, os.O_RDONLY | os.O_DIRECTORY))
+            close(os.open(self.path, FOLDER))
 
 
 class Place(NamedTuple):

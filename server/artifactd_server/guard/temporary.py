@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from .reading import READ
+from .reading import READ, file_id
 from .roots import close
 
 CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
@@ -44,8 +44,7 @@ def temporary_file(folder: int, mode: int) -> Iterator[tuple[int, str]]:
 
 
 def _sweep_is_due(folder: int) -> bool:
-    status = os.fstat(folder)
-    key, now = (status.st_dev, status.st_ino), time.monotonic()
+    key, now = file_id(os.fstat(folder)), time.monotonic()
     if now < _next_sweeps.get(key, now):
         return False
     if len(_next_sweeps) >= _REMEMBERED_FOLDERS:

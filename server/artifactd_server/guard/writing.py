@@ -9,9 +9,8 @@ from ..errors import ConfigError, Failure, Reason, invalid
 from ..text import folded, quoted
 from . import paths
 from .atomic import Slot, sync
-from .roots import Place, Root, Roots, close, storage_failure
+from .roots import FOLDER, Place, Root, Roots, close, storage_failure
 
-FOLDER = os.O_RDONLY | os.O_DIRECTORY
 _HINT = "Use a target under an --export-root, or have the operator grant one for it."
 
 
