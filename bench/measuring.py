@@ -1,14 +1,13 @@
 """Timing calls. The sides of a ratio take turns, so that a busy moment on the machine falls on both."""
 
 import re
-import struct
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 from statistics import median, quantiles
 
-from harness import SERVICE, Server
+from harness import SERVICE, Server, framed
 
 ROUNDS = 7
 IN_FLIGHT = 32
@@ -45,10 +44,10 @@ def tail(server, method, request):
 
 def load(server, method, request, calls=6000, connections=4):
     """Calls a second under h2load, and their 99th percentile in seconds."""
-    wire, answered = request.SerializeToString(), _answers(server)
+    answered = _answers(server)
     with tempfile.TemporaryDirectory() as folder:
         body, log = Path(folder, "body"), Path(folder, "log")
-        body.write_bytes(struct.pack(">BI", 0, len(wire)) + wire)
+        body.write_bytes(framed(request))
         shape = f"-n {calls} -c {connections} -m {IN_FLIGHT // connections}".split()
         files = ["-d", body, "--log-file", log]
         headers = ["-H", "content-type: application/grpc", "-H", "te: trailers"]
@@ -60,10 +59,6 @@ def load(server, method, request, calls=6000, connections=4):
     assert int(re.search(r"\((\d+)\) data", report)[1]) >= 5 * calls, report
     assert answered is None or _answers(server) - answered == calls
     return float(re.search(r"([\d.]+) req/s", report)[1]), quantiles(times, n=100)[98]
-
-
-def peak_memory(process):
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
 
 
 def _answers(server):

@@ -4,7 +4,7 @@ import shutil
 import hypothesis
 import pytest
 
-from harness import SOAK, Server
+from harness import SOAK, Server, cli
 from origin import Origin
 from samples import Site
 
@@ -74,3 +74,9 @@ def start(site):
     yield start
     for server in started:
         server.stop()
+
+
+@pytest.fixture
+def run(server, site):
+    """Run a command against `server`, from the top of `site`."""
+    return lambda *arguments, **options: cli(*arguments, "--server", server.address, cwd=site.top, **options)

@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -32,11 +33,23 @@ MIB = 1 << 20
 INVALID = "INVALID_ARGUMENT/INVALID_REQUEST"
 DENIED = "PERMISSION_DENIED/PATH_NOT_ALLOWED"
 NOT_FOUND = "NOT_FOUND/ARTIFACT_NOT_FOUND"
+EXISTS = "ALREADY_EXISTS/TARGET_EXISTS"
+FAILED = "UNAVAILABLE/STORAGE_FAILED"
 
 
 def request(method, **fields):
     plain = json.loads(json.dumps(fields, default=str))
     return json_format.ParseDict(plain, GetMessageClass(METHODS[method].input_type)())
+
+
+def framed(message):
+    """A message as gRPC puts it in a request's body."""
+    return struct.pack(">BI", 0, message.ByteSize()) + message.SerializeToString()
+
+
+def memory(process, field="VmHWM"):
+    """A figure from /proc, in MiB. The default is the peak resident size."""
+    return int(Path(f"/proc/{process.pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
 
 
 def error_info(error):
@@ -177,10 +190,7 @@ class Server(Client):
             return error.code, ""
 
     def memory(self, field="VmHWM"):
-        """A figure from /proc, in MiB. The default is the peak resident size."""
-        return (
-            int(Path(f"/proc/{self.process.pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
-        )
+        return memory(self.process, field)
 
     def stop(self):
         self.channel.close()

@@ -26,10 +26,7 @@ def assert_the_docs_show_what_it_prints(programs, server, site):
     assert steps
     path = f"{Path(sys.executable).parent}:{REPO}/build/bin:{os.environ['PATH']}"
     with Origin() as registry:
-        files = (file for file in (EXAMPLES / "registry").rglob("*") if file.is_file())
-        registry.routes |= {
-            f"/{file.relative_to(EXAMPLES / 'registry')}": file.read_bytes() for file in files
-        }
+        registry.publish(EXAMPLES / "registry")
         for command, expected in steps:
             result = subprocess.run(
                 command.replace("127.0.0.1:50051", server.address).replace(

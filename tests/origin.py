@@ -42,6 +42,11 @@ class Origin(ThreadingHTTPServer):
         self.routes, self.requests, self.paths = {"/held": self._held}, [], []
         self.release = threading.Event()
 
+    def publish(self, folder, query=""):
+        """Serve each file under `folder`, to a request that has this query."""
+        files = (path for path in folder.rglob("*") if path.is_file())
+        self.routes |= {f"/{path.relative_to(folder)}{query}": path.read_bytes() for path in files}
+
     def _held(self, handler):
         """Answer with a form, but only once the test sets `release`."""
         self.release.wait(30)

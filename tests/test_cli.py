@@ -9,11 +9,6 @@ from origin import Origin, redirect
 from samples import FORM, pack, write
 
 
-@pytest.fixture
-def run(server, site):
-    return lambda *arguments, **options: cli(*arguments, "--server", server.address, cwd=site.top, **options)
-
-
 def test_read_by_identity_or_by_relative_path(run, site):
     site.put(kind="change")
     write(site.extra, "loose", pack("repo"))

@@ -3,9 +3,8 @@ import re
 
 import pytest
 
-from harness import DENIED, INVALID
+from harness import DENIED, EXISTS, INVALID
 
-EXISTS = "ALREADY_EXISTS/TARGET_EXISTS"
 NOT_A_FILE = "FAILED_PRECONDITION/TARGET_NOT_A_FILE"
 
 

@@ -6,9 +6,8 @@ import re
 import pytest
 import yaml
 
-from harness import INVALID, REPO
+from harness import EXISTS, INVALID, REPO
 
-EXISTS = "ALREADY_EXISTS/TARGET_EXISTS"
 FRONT_MATTER = "HEADER_STYLE_FRONT_MATTER"
 STYLES = ["HEADER_STYLE_UNSPECIFIED", FRONT_MATTER]
 

@@ -10,11 +10,6 @@ from samples import FORM
 REGISTRY = EXAMPLES / "registry"
 
 
-def publish(origin, query=""):
-    files = (path for path in REGISTRY.rglob("*") if path.is_file())
-    origin.routes |= {f"/{path.relative_to(REGISTRY)}{query}": path.read_bytes() for path in files}
-
-
 def ask(server, url, name="room-booking", **release):
     return server.call("InspectArtifact", registry={"registry_url": url, "artifact_name": name, **release})
 
@@ -28,7 +23,7 @@ def ask(server, url, name="room-booking", **release):
     ],
 )
 def test_the_publisher_names_the_default_release(server, origin, release, served):
-    publish(origin)
+    origin.publish(REGISTRY)
     reply = ask(server, origin.url, **release)
     assert (reply["sections"]["metadata"]["edition"]["key"], reply["version"]) == served
 
@@ -42,7 +37,7 @@ def test_the_publisher_names_the_default_release(server, origin, release, served
     ],
 )
 def test_what_is_not_listed_is_not_found_and_what_is_is_named(server, origin, wanted, listed):
-    publish(origin)
+    origin.publish(REGISTRY)
     error = ask(server, origin.url, **wanted)["error"]
     assert error["code"] == "ARTIFACT_NOT_FOUND"
     assert listed in error["message"]
@@ -104,8 +99,8 @@ def test_a_query_and_a_header_go_to_their_own_origin_alone(start, origin, tmp_pa
     (headers := tmp_path / "headers").write_text(f"# Ours\n{origin.url}/ X-Api-Key: hush-1\n")
     with Origin() as other:
         server = start("--allow-origin", origin.url, "--allow-origin", other.url, "--origin-headers", headers)
-        publish(origin, query)
-        publish(other)
+        origin.publish(REGISTRY, query)
+        other.publish(REGISTRY)
         origin.routes[f"/moved/registry.json{query}"] = redirect(f"{other.url}/registry.json")
         for folder in ("/", "/moved"):
             assert ask(server, origin.url + folder + query)["version"] == "1.1.0"
@@ -136,7 +131,7 @@ def test_a_sign_in_page_is_called_a_web_page(server, origin):
 
 
 def test_the_cli_chooses_a_release(server, origin):
-    publish(origin)
+    origin.publish(REGISTRY)
     options = ("--registry", origin.url, "--edition", "2027", "--artifact-version", "1.0.0")
     assert "2027 season" in cli("inspect", "room-booking", *options, "--server", server.address).stdout
 

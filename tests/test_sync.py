@@ -6,17 +6,11 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
-import pytest
 
 from artifactd.v1.list_pb2 import ListArtifactsResponse
 from artifactd.v1.service_pb2_grpc import ArtifactServiceServicer, add_ArtifactServiceServicer_to_server
 from harness import cli, cli_on_a_terminal, request
 from samples import write
-
-
-@pytest.fixture
-def run(server, site):
-    return lambda *arguments: cli(*arguments, "--server", server.address, cwd=site.top)
 
 
 def test_a_local_export_has_the_servers_bytes_and_needs_only_a_read_token(start, server, site):

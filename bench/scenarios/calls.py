@@ -6,11 +6,11 @@ from functools import partial
 import grpc
 import trustme
 
-from harness import request
+from harness import memory, request
 
 from ..inputs import form, slug
 from ..lab import calling
-from ..measuring import IN_FLIGHT, latencies, medians, peak_memory, rate, tail
+from ..measuring import IN_FLIGHT, latencies, medians, rate, tail
 from ..references import pipelined_rate
 from ..report import Row
 from .common import EMPTY, PEER, PEER_REF, REF, exports, json_path
@@ -29,9 +29,7 @@ def by_identity(lab):
                 partial(peer.call, "diff", a=PEER_REF, b={**PEER_REF, "slug": slug(1)}),
             )
             yield Row("diff, 10 packs", PEER, *latencies(*diffs, calls=50))
-            yield Row(
-                "peak memory, 10 packs", PEER, peak_memory(ours.process), peak_memory(peer.process), 2, "MiB"
-            )
+            yield Row("peak memory, 10 packs", PEER, ours.memory(), memory(peer.process), 2, "MiB")
 
 
 def by_path(lab):

@@ -11,7 +11,7 @@ import psutil
 from harness import Client, request
 
 from ..lab import calling
-from ..measuring import latencies, peak_memory, seconds
+from ..measuring import latencies, seconds
 from ..report import Row
 from .common import PEER, json_path
 
@@ -35,7 +35,7 @@ def searching(lab):
         time.sleep(2)
         ours = lab.ours(store)
         calling(ours, "ListArtifacts")()
-        listed_memory = peak_memory(ours.process)
+        listed_memory = ours.memory()
         # One word that few packs have and one that all have, so that neither side can stop early.
         for word, how_many in (("worker-restarts-777", "few"), ("killed", "all")):
             search = calling(ours, "ListArtifacts", content_query=word)
@@ -52,7 +52,7 @@ def searching(lab):
         yield Row(
             f"peak memory, searching {count:,}",
             "listing them",
-            peak_memory(ours.process),
+            ours.memory(),
             listed_memory,
             unit="MiB",
         )

@@ -2,13 +2,12 @@
 
 import json
 import os
-import struct
 import subprocess
 
 import pytest
 
 from artifactd.v1.read_pb2 import ReadArtifactResponse
-from harness import MIB, SERVICE, request
+from harness import MIB, SERVICE, framed, request
 
 TOKEN = ("-H", "authorization: Bearer hush")
 
@@ -34,10 +33,6 @@ def post(command, body):
         [*command, "--data-binary", "@-", "-w", "%{http_code}"], input=wire, capture_output=True
     )
     return int(result.stdout[-3:]), result.stdout[:-3]
-
-
-def framed(message):
-    return struct.pack(">BI", 0, message.ByteSize()) + message.SerializeToString()
 
 
 def test_curl_reads_lists_and_gets_an_errors_reason(curl, site):

@@ -18,7 +18,7 @@ import pytest
 
 from artifactd_server.guard import temporary
 from direct import Direct
-from harness import MIB, SOAK, Server, eventually
+from harness import FAILED, MIB, SOAK, Server, eventually
 from samples import Site
 
 CALLS = [
@@ -35,7 +35,6 @@ CALLS = [
     "fchmod",
     "listdir",
 ]
-FAILED = "UNAVAILABLE/STORAGE_FAILED"
 REASONS = {
     "ENOSPC": "STORAGE_FULL",
     "EIO": "STORAGE_FAILED",

@@ -14,7 +14,18 @@ import grpc
 import psutil
 import pytest
 
-from harness import ARTIFACTD, MIB, SERVICE, SOAK, Client, error_info, eventually, free_address, request
+from harness import (
+    ARTIFACTD,
+    MIB,
+    SERVICE,
+    SOAK,
+    Client,
+    error_info,
+    eventually,
+    framed,
+    free_address,
+    request,
+)
 from samples import FORM
 
 PROBES = ("--metrics-listen", "127.0.0.1:0")
@@ -76,7 +87,7 @@ def never_reading(address, method, message, count):
     block = b"".join(
         bytes([0, len(name), *name.encode(), len(value), *value.encode()]) for name, value in headers.items()
     )
-    body = struct.pack(">BI", 0, message.ByteSize()) + message.SerializeToString()
+    body = framed(message)
     connection = socket.create_connection(address.split(":"))
     connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(4, 0, 0, b"") + frame(4, 1, 0, b""))
     for stream in range(1, 2 * count, 2):

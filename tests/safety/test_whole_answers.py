@@ -17,10 +17,9 @@ import pytest
 from artifactd_server.formats import json_text
 from artifactd_server.guard.reading import Folder, Reader
 from direct import Direct
-from harness import SOAK, error_info, eventually
+from harness import FAILED, SOAK, error_info, eventually
 from samples import write
 
-FAILED = "UNAVAILABLE/STORAGE_FAILED"
 MALFORMED = "FAILED_PRECONDITION/MALFORMED_ARTIFACT"
 
 
