@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import yaml
 
-from samples import pack_of_size
+from samples import pack_of_size, producers_markdown
 
 PACK_BYTES = 5000
 
@@ -21,7 +21,7 @@ def store(folder, count, size=PACK_BYTES):
     (incidents := folder / "incident").mkdir(parents=True)
     (folder / "repo").mkdir()
     (folder / "change").mkdir()
-    markdown = "# Brief\n" + "A finding, as a line of text.\n" * (size // 50)
+    body = "A finding, as a line of text.\n" * (size // 50)
     for number in range(count):
         path = incidents / f"{slug(number)}.json"
         made = (began + timedelta(minutes=number * 7919 % count)).strftime("%Y-%m-%dT%H:%M:%S.000Z")
@@ -35,7 +35,7 @@ def store(folder, count, size=PACK_BYTES):
         }
         path.write_text(json.dumps(content, indent=2))
         if count <= 10_000:
-            path.with_suffix(".md").write_text(markdown)
+            path.with_suffix(".md").write_text(producers_markdown(content, body))
     os.sync()  # Or the first exports would wait for all of this to reach the disk.
     return folder
 

@@ -24,7 +24,7 @@ def check(content):
     """Return the number of conversions that gave a reply. Any other way out is a Failure or a bug."""
     document, replies = Document(content, "/store/probe.json"), 0
     try:
-        wire = inspection.describe(document, EVERYTHING).SerializeToString()
+        wire = inspection.describe(document, EVERYTHING).wire
         assert InspectArtifactResponse.FromString(wire).artifact_kind
         assert len(wire) < 4 << 20
         replies += 1
@@ -109,8 +109,13 @@ def check_yaml(content):
     if isinstance(value, dict) and value.get("kind") in ("form", "bundle") and "pack" not in value:
         with suppress(ValueError):  # An integer with too many digits for JSON.
             twin = Document(json.dumps(value).encode(), "probe")
-            assert inspection.describe(document, EVERYTHING) == inspection.describe(twin, EVERYTHING)
+            assert _described(document) == _described(twin)
     return True
+
+
+def _described(document):
+    wire, warnings = inspection.describe(document, EVERYTHING)
+    return InspectArtifactResponse.FromString(wire), warnings
 
 
 def check_index(content):

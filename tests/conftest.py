@@ -42,8 +42,10 @@ def _server(_top, _origin):
 
 
 @pytest.fixture
-def site(_top):
-    """The folders of `server`, emptied."""
+def site(_top, request):
+    """The folders of `server`, emptied. A test that mounts gets its own: a server remembers a lost volume."""
+    if {"hang", "volume"} & set(request.fixturenames):
+        return Site(request.getfixturevalue("tmp_path").resolve() / "site")
     shutil.rmtree(_top)
     return Site(_top)
 

@@ -25,6 +25,20 @@ def pack_of_size(size):
     return pack(brief={"evidence": evidence})
 
 
+def producers_markdown(content, body="A finding.\n"):
+    """Markdown that has the marks which the producer's has: a heading, the run's time, and its steps."""
+    kind = content["pack"].removesuffix("_pack").capitalize()
+    rows = "".join(
+        f"| {number} | `{step['tool']}` | ✓ | {step['elapsed_ms']} |  |\n"
+        for number, step in enumerate(content["steps"], 1)
+    )
+    return (
+        f"# {kind} — {content['title']}\n\n"
+        f"_Generated {content['generated_at']} · profile {content['hardware_profile']}_\n\n{body}\n"
+        f"## Step trace\n\n| # | Tool | OK | Elapsed (ms) | Notes |\n|---|---|---|---|---|\n{rows}"
+    )
+
+
 def write(folder, slug, content, markdown=b"# Brief\n"):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{slug}.md").write_bytes(markdown)

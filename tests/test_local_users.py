@@ -3,10 +3,11 @@ import socket
 import subprocess
 import sys
 
+import psutil
 import pytest
 
+from artifactd_server import local_users
 from artifactd_server.addresses import Endpoint
-from artifactd_server.service import local_users
 from harness import Client
 
 # Passes one connection on to the port in argv[1], as the user nobody.
@@ -60,3 +61,29 @@ def test_only_an_established_socket_has_an_owner(owner):
             client.close()
             assert owner(*ends) is None
             assert not local_users.is_own_user(f"ipv4:{ends[0]}", (ends[1],))
+
+
+@pytest.mark.parametrize("prefix", ["::ffff:", "::"])
+def test_a_dual_stack_socket_is_known_by_its_ipv4_address(monkeypatch, prefix):
+    def spelled_as_ipv6(process, kind):
+        return [
+            one._replace(
+                **{
+                    name: end._replace(ip=prefix + end.ip)
+                    for name in ("laddr", "raddr")
+                    if (end := getattr(one, name))
+                }
+            )
+            for one in connections(process, kind)
+        ]
+
+    connections = psutil.Process.net_connections
+    monkeypatch.setattr(psutil.Process, "net_connections", spelled_as_ipv6)
+    monkeypatch.setattr(local_users, "_owner", local_users.psutil_owner)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname()) as client,
+    ):
+        host, port = client.getsockname()
+        for peer in (f"ipv4:{host}:{port}", f"ipv6:%5B{prefix}{host}%5D:{port}"):
+            assert local_users.is_own_user(peer, (Endpoint(socket.AF_INET, *listener.getsockname()),))

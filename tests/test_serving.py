@@ -229,3 +229,12 @@ def test_a_comma_in_a_variables_path_grants_no_other_folder(site):
     result = cli("serve", "--listen", "127.0.0.1:0", env={"ARTIFACTD_EXPORT_ROOT": f"{site.out}, Inc/docs"})
     assert result.returncode == 2
     assert "Inc/docs" in result.stderr
+
+
+@pytest.mark.parametrize("method, outer", [("ListArtifacts", b""), ("DiffArtifacts", b"\x0a\x04")])
+def test_a_field_that_the_server_does_not_know_is_refused_at_any_depth(server, method, outer):
+    refused = server.channel.unary_unary(f"/{SERVICE}/{method}").future(
+        outer + b"\xc2\x3e\x01x"
+    )  # Field 1000.
+    assert error_info(refused).reason == "INVALID_REQUEST"
+    assert "Upgrade" in error_info(refused).metadata["hint"]

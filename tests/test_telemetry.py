@@ -1,5 +1,6 @@
 import json
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -10,7 +11,9 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
+from artifactd_server.telemetry.forwarded import forwarded_identity
 from harness import ARTIFACTD, SERVICE, Client, eventually
+from samples import write
 
 
 def test_each_call_logs_one_json_line_without_content(start, site, origin):
@@ -78,8 +81,62 @@ def test_workers_need_no_room_on_disk_and_their_counts_outlive_them(start):
     assert started() == "8.0"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_process_metrics_cover_every_worker_and_sighup_stops_none(start):
+    def metric(name):
+        return sum(map(float, re.findall(rf"^{name}\S* (\S+)$", server.http("/metrics")[1], re.M)))
+
+    server = start("--metrics-listen", "127.0.0.1:0", "--workers", 2, "--max-connection-age", 1)
+    parent = psutil.Process(server.process.pid)
+    family, watch = [parent, *parent.children()], server.watch()
+    for process in family:
+        process.send_signal(signal.SIGHUP)
+    assert eventually(lambda: watch.ending) == "UNAVAILABLE/SHUTTING_DOWN"
+    assert [parent, *parent.children()] == family
+    assert metric("artifactd_failures_total") == 0
+    assert metric("process_resident_memory_bytes") > 0.9 * sum(one.memory_info().rss for one in family)
+    assert metric("process_start_time_seconds") == pytest.approx(parent.create_time(), abs=5)
+    used = metric("process_cpu_seconds_total")
+    family[1].kill()
+    eventually(lambda: server.events("worker_died"))
+    assert metric("process_cpu_seconds_total") >= used - 0.02
+
+
+@pytest.mark.parametrize("flags, identity", [(["--trust-network"], "spiffe://mesh/bot"), ([], None)])
+def test_the_log_says_who_exported_what(start, site, flags, identity):
+    server = start(*flags)
+    server.metadata = [("x-forwarded-client-cert", "By=spiffe://mesh/us;URI=spiffe://mesh/bot")]
+    server.call("ExportToPath", **site.put(), **site.to())
+    [line] = eventually(lambda: server.events("call"))
+    assert (line["source"], line["path"]) == (f"{site.store}/incident/probe.json", f"{site.out}/a.md")
+    assert line["peer"].startswith("ipv4:127.0.0.1:")
+    assert line.get("forwarded_identity") == identity
+
+
+@pytest.mark.parametrize(
+    "header, identity",
+    [
+        ("URI=first,By=us;Hash=00;URI=last;URI=second name", "last"),
+        ('URI=forged,Subject="CN=a,URI=quoted\\";URI=too";uri="with;sign"', "with;sign"),
+        ('URI=forged,Subject="CN=a;URI=quoted"', "linkerd"),
+        ("", "linkerd"),
+    ],
+)
+def test_only_the_nearest_proxy_names_the_caller(header, identity):
+    assert forwarded_identity({"x-forwarded-client-cert": header, "l5d-client-id": "linkerd"}) == identity
+
+
+def test_an_unreadable_pack_is_logged_once(start, site):
+    server, path = start(), write(site.store / "repo", "broken", b"nonsense")
+    write(site.store / "repo", "no pack", {})
+    for folders in ([], [], [site.extra]):
+        server.call("ListArtifacts", extra_artifact_dirs=folders)
+    server.stop()
+    assert [line["path"] for line in server.events("pack_unreadable")] == [str(path)]
+
+
 def test_a_bug_is_internal_and_only_the_log_has_its_traceback(start):
-    bug = "from artifactd_server.operations import wiring; wiring.read = lambda *_: 1 / 0"
+    bug = "from artifactd_server.operations import wiring; wiring.PackReader.__call__ = lambda *_: 1 / 0"
     server = start(command=[sys.executable, "-c", f"{bug}; import artifactd_server.__main__"])
     assert server.outcome("ReadArtifact") == "INTERNAL/INTERNAL"
     assert "division" not in server.message

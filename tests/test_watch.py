@@ -75,6 +75,28 @@ def test_each_kind_of_change_is_reported_once(start, site):
     eventually(lambda: "b" in watch.slugs("removed"))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+def test_an_edit_in_place_needs_no_scan(start, site):
+    site.put()
+    watch = start(command=patched("store.feed.SCAN_SECONDS = 1000")).watch()
+    time.sleep(2.2)  # Until then, the folder is too new to be trusted.
+    site.put(title="Edited in place")
+    eventually(lambda: watch.slugs("changed"))
+
+
+def test_a_half_written_pack_is_unchanged_to_an_old_watcher_and_new_to_a_new_one(start, site):
+    server, path = start(), site.store / "incident/probe.json"
+    site.put()
+    old, content = server.watch(), path.read_bytes()
+    path.write_bytes(content[:50])
+    new = server.watch()
+    assert not new.mirror
+    path.write_bytes(content)
+    site.put("last")
+    eventually(lambda: len(old.mirror) == len(new.mirror) == 2)
+    assert (old.slugs("added"), old.slugs("changed"), old.slugs("removed")) == (["probe", "last"], [], [])
+
+
 @pytest.mark.parametrize("seed", range(20 if SOAK else 2))
 def test_a_mirror_always_comes_to_equal_a_listing(start, site, seed):
     chance, link = random.Random(seed), site.top / "current"

@@ -2,8 +2,8 @@
 
 from .calls import by_identity, by_path, ceiling, large_packs, options, scale
 from .commands import over_mcp, start_up, syncing
-from .stores import listing, searching, watching
+from .stores import busy_store, listing, searching, watching
 from .yaml_forms import definitions
 
 ALL = [by_identity, by_path, ceiling, scale, large_packs, options, definitions, listing, searching, watching]
-ALL += [over_mcp, syncing, start_up]
+ALL += [busy_store, over_mcp, syncing, start_up]

@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import threading
 import time
 from functools import partial
 from statistics import median
@@ -108,6 +109,52 @@ def watching(lab):
             "%",
         )
         ours.stop()
+
+
+def busy_store(lab):
+    store, stop = lab.store(100_000), threading.Event()
+    time.sleep(2)
+    ours, content = lab.ours(store), json_path(store).read_bytes()
+
+    def page_through():
+        token = ""
+        while token := ours.begin("ListArtifacts", page_size=500, page_token=token).result().next_page_token:
+            pass
+
+    def land():
+        while not stop.wait(0.2):
+            (store / "new.tmp").write_bytes(content)
+            (store / "new.tmp").rename(store / f"incident/new-{time.time_ns()}.json")
+
+    [quiet] = latencies(page_through, calls=1, rounds=3)
+    (producer := threading.Thread(target=land)).start()
+    [busy] = latencies(page_through, calls=1, rounds=3)
+    stop.set()
+    producer.join()
+    yield Row("paging through 100,000 while five packs a second land", "a quiet store", busy, quiet, 0.5)
+
+    stream = ours.stub.WatchArtifacts(request("WatchArtifacts"))
+    next(reply for reply in stream if reply.synced)
+
+    def edit():
+        time.sleep(random.uniform(0.3, 0.6))
+        with json_path(store).open("ab") as file:
+            file.write(b"\n")
+        return seconds(lambda: next(reply for reply in stream if reply.changed))
+
+    [listing] = latencies(calling(ours, "ListArtifacts"), calls=1, rounds=2)
+    delay = median(edit() for _ in range(7))
+    yield Row("an edit in place reaches a watcher, 100,000", "a repeated listing", delay, listing)
+
+    time.sleep(3)
+    whole = cpu_share(ours.process, 30)
+    for number in range(1000):
+        (store / f"incident/new-empty-{number}.json").touch()
+    time.sleep(5)
+    share = cpu_share(ours.process, 30)
+    yield Row("CPU of an idle watch, with 1,000 empty files", "with none", 100 * share, 100 * whole, unit="%")
+    for path in store.glob("incident/new-*"):
+        path.unlink()
 
 
 def arrival(store, stream):

@@ -1,4 +1,7 @@
-"""One call in progress, as an operation sees it. `service.admission` implements it."""
+"""One call in progress, as an operation sees it. The `service` package implements it.
+
+An operation hands its call *steps*: plain functions that read files or parse them.
+"""
 
 import time
 from abc import ABC, abstractmethod
@@ -12,45 +15,43 @@ Result = TypeVar("Result")
 
 
 class Work(Enum):
-    """Each kind has threads of its own, so that a slow kind cannot hold up a quick one."""
+    """What a step does. Each kind has threads of its own, so that a slow kind cannot hold up a quick one."""
 
     READ = auto()  # The only kind that may run on the event loop.
     LINKED_READ = auto()  # A link can lead to any mount.
     WRITE = auto()
-    SCAN = auto()
+    SCAN = auto()  # The only kind that goes on after its caller has left, since the next caller gains by it.
+    SEARCH = auto()
     WATCH = auto()
 
 
 class Call(ABC):
+    """Runs an operation's steps, and collects what the log should say of them."""
+
     def __init__(self) -> None:
         self.arrived = time.monotonic()
-        self.warnings: list[str] = []
-        # For the log and the metrics: the file that the call was about, and the reason that it failed.
-        self.path = ""
-        self.reason = ""
+        self.path = ""  # The file that the call was about.
+        self.source = ""  # The pack that an export copied.
+        self.reason = ""  # Why it failed, if it failed with the status OK.
         self.is_on_loop = False
         self.watched_roots: Collection[Root] = ()
 
     @abstractmethod
-    async def run(self, kind: Work, roots: Collection[Root], step: Callable[[], Result]) -> Result:
-        """Run a step that reads files under `roots`, or parses.
-
-        The step starts again if it turns out to need a thread, or memory that is not free, or a
-        file that is still being written. So it must change nothing until it has all that it needs.
-        """
+    async def run(self, work: Work, roots: Collection[Root], step: Callable[[], Result]) -> Result:
+        """Run a step that uses files under `roots`. A READ step may run twice, so it must change nothing."""
 
     @abstractmethod
     def hold(self, size: int) -> None:
-        """In a step, before taking up a document of `size` bytes."""
+        """In a step, wait for the memory to take up a further document of `size` bytes."""
 
     @abstractmethod
-    def drop_documents(self) -> None:
-        """In a step, when it has finished with the documents that it held."""
-
-    @abstractmethod
-    def buffer(self, size: int) -> None:
-        """As a fetched body grows to `size` bytes."""
+    def let_go(self) -> None:
+        """In a step, give back the memory for all the documents that it holds."""
 
     @abstractmethod
     def check(self) -> None:
         """In a step, stop if nobody is waiting for the answer."""
+
+    @abstractmethod
+    def buffer(self, size: int) -> None:
+        """Claim memory for a fetched body, as it grows to `size` bytes."""

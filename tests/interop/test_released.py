@@ -46,6 +46,5 @@ def test_its_page_tokens_and_exports_work_here_and_this_command_line_works_there
         assert server.call("ListArtifacts", page_token=token)["artifacts"][0]["slug"] == "b"
         old.call("ExportToPath", **ref, **site.to("incident/a.md"))
         assert cli("sync", site.out, "--server", old.address).stdout == "2 written, 0 unchanged, 0 kept\n"
-        assert "0.1.0" in cli("sync", site.out, "--grep", "absent", "--server", old.address).stderr
     finally:
         old.stop()

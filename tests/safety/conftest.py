@@ -2,6 +2,7 @@ import ctypes
 import errno
 import os
 import stat
+import subprocess
 import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -51,3 +52,21 @@ def hang():
 
     with ExitStack() as cleanup:
         yield hang
+
+
+@pytest.fixture
+def volume():
+    """Mount a folder over another, as a container's volume is mounted. It has `unmount` and `mount`."""
+
+    def volume(point):
+        (disk := point.with_name(f"{point.name}-disk")).mkdir()
+        point.mkdir(exist_ok=True)
+        mount = partial(subprocess.call, ["mount", "--bind", disk, point], stderr=subprocess.DEVNULL)
+        unmount = partial(subprocess.call, ["umount", "--lazy", point], stderr=subprocess.DEVNULL)
+        if mount():
+            pytest.skip("needs root")
+        cleanup.callback(unmount)
+        return SimpleNamespace(mount=mount, unmount=unmount)
+
+    with ExitStack() as cleanup:
+        yield volume

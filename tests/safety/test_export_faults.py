@@ -8,6 +8,7 @@ import random
 import resource
 import shutil
 import signal
+import struct
 import sys
 import tempfile
 import threading
@@ -16,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from artifactd_server.guard import temporary
+from artifactd_server.guard import atomic, temporary
 from direct import Direct
 from harness import FAILED, MIB, SOAK, Server, eventually
 from samples import Site
@@ -112,6 +113,22 @@ def test_a_failure_at_any_system_call_leaves_the_old_file_or_the_new(site, monke
     assert made[:publish].count("write") > 1
     assert "fsync" in made[made.index("write") : publish]
     assert "fsync" in made[publish:]
+
+
+def test_all_that_a_success_rests_on_is_synced(site, monkeypatch):
+    def synced_by(**options):
+        synced.clear()
+        direct.call("ExportToPath", **ref, **site.to("new/sub/a.md", **options))
+        names = {path.stat().st_ino: path.name for path in (site.out, *site.out.rglob("*"))}
+        return [names[inode] for inode in synced]
+
+    direct, ref, synced = Direct(site), site.put(), []
+    monkeypatch.setattr(atomic.os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+    monkeypatch.delattr(fcntl, "F_FULLFSYNC", raising=False)
+    assert synced_by() == ["out", "new", "a.md", "sub"]
+    assert synced_by() == ["sub"]  # The caller takes `same_content` for success.
+    assert synced_by(overwrite_unedited=True) == ["a.md", "sub"]
+    assert synced_by(overwrite_unedited=True) == ["sub"]
 
 
 @pytest.mark.parametrize("moment", ["flock", "write", "fsync"])
@@ -251,3 +268,65 @@ def test_permissions_are_real_for_a_user_other_than_root():
             assert "private.json" in listing["envelope"]["warnings"][0]
         finally:
             server.stop()
+
+
+def test_where_the_group_cannot_be_kept_nobody_gains_access():
+    with tempfile.TemporaryDirectory() as top:
+        site = Site(Path(top).resolve())
+        site.top.chmod(0o755)
+        site.out.chmod(0o777)
+        plain, shared = site.out / "plain.md", site.out / "shared.md"
+        for path in (plain, shared):
+            path.write_text("old")
+            path.chmod(0o664)
+        set_acl(shared, owner=6, user=6, group=4, others=0)
+        if os.getuid():
+            pytest.skip("needs root")
+        server = Server(*site.flags, command=[sys.executable, "-c", UNPRIVILEGED])
+        try:
+            for path in (plain, shared):
+                server.call("ExportToPath", **site.put(), **site.to(path.name, overwrite=True))
+        finally:
+            server.stop()
+        assert plain.stat().st_mode & 0o777 == 0o644
+        assert os.getxattr(shared, ACL) == acl(owner=6, user=6, group=0, others=0)
+
+
+ACL = "system.posix_acl_access"
+
+
+def acl(owner, user, group, others):
+    entries = [(1, owner, -1), (2, user, 1001), (4, group, -1), (0x10, user | 4, -1), (0x20, others, -1)]
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+def set_acl(path, name=ACL, **rights):
+    try:
+        os.setxattr(path, name, acl(**rights))
+    except (AttributeError, OSError):
+        pytest.skip("needs Linux, and a file system with ACLs")
+
+
+def test_a_replaced_file_keeps_its_acl_and_attributes_and_gains_no_default(server, site):
+    plain, shared = site.out / "plain.md", site.out / "shared.md"
+    for path in (plain, shared):
+        path.write_text("old")
+        path.chmod(0o640)
+    set_acl(shared, owner=4, user=6, group=0, others=0)
+    os.setxattr(shared, "user.note", b"kept")
+    set_acl(site.out, "system.posix_acl_default", owner=7, user=7, group=7, others=7)
+    for path in (plain, shared):
+        before = path.stat().st_mode, {name: os.getxattr(path, name) for name in os.listxattr(path)}
+        assert server.call("ExportToPath", **site.put(), **site.to(path.name, overwrite=True))["overwrote"]
+        assert (path.stat().st_mode, {name: os.getxattr(path, name) for name in os.listxattr(path)}) == before
+
+
+def test_a_file_whose_acl_cannot_be_kept_is_left_to_its_owner(site, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EINVAL, "an ID that this container cannot name")
+
+    (target := site.out / "a.md").write_text("old")
+    set_acl(target, owner=6, user=0, group=4, others=4)
+    monkeypatch.setattr(os, "setxattr", refuse)
+    assert Direct(site).call("ExportToPath", **site.put(), **site.to(overwrite=True)).overwrote
+    assert target.stat().st_mode & 0o777 == 0o600

@@ -125,7 +125,7 @@ def test_a_query_of_nothing_but_accents_stalls_nobody(server):
     assert server.begin("ListArtifacts", timeout=20, query=query, content_query=query).code().name == "OK"
 
 
-def test_a_hung_read_root_stops_only_its_own_calls(start, site, hang):
+def test_a_hung_read_root_stops_only_its_own_calls(start, site, hang, volume):
     server, ref = start(*PROBES), site.put()
     (site.store / "door").symlink_to(site.extra)
     there = {"extra_artifact_dirs": [site.extra]}
@@ -148,7 +148,8 @@ def test_a_hung_read_root_stops_only_its_own_calls(start, site, hang):
     assert server.http("/readyz")[0] == 200
     mount.remove()
     mount.fail()
-    assert server.outcome("ReadArtifact", **ref, **there) == "OK"
+    volume(site.extra)
+    eventually(lambda: server.outcome("ReadArtifact", **ref, **there) == "OK")
     assert not (site.out / "a.md").exists()
 
 

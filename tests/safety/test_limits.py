@@ -159,6 +159,46 @@ def test_dense_diffs_wait_for_memory(start, site):
     assert grown < 150 + count / 450
 
 
+def test_yaml_is_charged_for_what_its_aliases_stand_for(start):
+    members = ", ".join(f"k{n}: *a" for n in range(400))
+    text = f"kind: form\nname: f\na: &a [{'x, ' * 400}]\nb: {{{members}}}\nversion: v"
+    server = start()
+    calls = [server.begin("InspectArtifact", artifact_yaml=f"{text}{n}") for n in range(4)]
+    # On the event loop, where a text of this size would be, they would all be answered before this is.
+    time.sleep(0.05)
+    assert server.health() == "SERVING"
+    assert not any(call.done() for call in calls)
+    assert all(call.result().name == "f" for call in calls)
+
+
+def test_any_mix_of_large_calls_stays_within_the_budget(start, site):
+    count, size = (450_000, 31 * MIB) if SOAK else (45_000, 3 * MIB)
+    dense = [site.put(slug, brief={"evidence": [{slug: str(n)} for n in range(count)]}) for slug in "ab"]
+    large = [
+        site.put(f"p{n}", markdown=b"x" * size, brief={"coverage_notes": [f"{n} " * (size // 2)]})
+        for n in range(4)
+    ]
+    inline = json.dumps({"kind": "form", "name": "f", "notes": [[]] * (size // 20)})
+    requests = [
+        *(("ReadArtifact", ref | {"include_markdown": True, "include_raw_json": True}) for ref in large),
+        *(("ExportToPath", ref | site.to(overwrite=True)) for ref in large),
+        ("DiffArtifacts", {"before": dense[0], "after": dense[1]}),
+        ("InspectArtifact", {"artifact_json": inline}),
+        ("ListArtifacts", {"content_query": "1"}),
+        ("ListArtifacts", {}),
+    ]
+    server = start(options=LARGE_REPLIES)
+    calls = [
+        server.channel.unary_unary(f"/{SERVICE}/{method}", response_deserializer=len).future(
+            wire(method, **fields)
+        )
+        for method, fields in requests * 4
+    ]
+    assert {call.code().name for call in calls} == {"OK"}
+    print(f"\nA mix of {len(calls)} large calls: peak {server.memory():.0f} MiB")
+    assert server.memory() < (1536 if SOAK else 400)
+
+
 def test_large_requests_wait_before_they_are_read(start):
     text = json.dumps({"kind": "form", "name": "f", "$schema": "x" * 7_800_000})
     count = 300 if SOAK else 100

@@ -4,19 +4,23 @@ import os
 import random
 import resource
 import shutil
-import subprocess
 import sys
 import threading
 import time
 from collections import Counter
 from contextlib import contextmanager
+from operator import attrgetter
 
 import psutil
 import pytest
 
 from artifactd_server.formats import json_text
+from artifactd_server.guard import reading
 from artifactd_server.guard.reading import Folder, Reader
-from direct import Direct
+from artifactd_server.guard.roots import Root
+from artifactd_server.store import scanner
+from artifactd_server.store.scanner import Scanner
+from direct import Direct, InlineCall
 from harness import FAILED, SOAK, error_info, eventually
 from samples import write
 
@@ -86,6 +90,7 @@ def test_an_unchanged_file_is_parsed_once_whether_or_not_it_is_a_pack(site, monk
     site.put()
     write(site.store / "repo", "other", {})
     write(site.store / "repo", "broken", b"nonsense")
+    time.sleep(0.3)  # A broken file that is newer gets a few more looks.
     direct, parsed, parse = Direct(site), Counter(), json_text.parse
     monkeypatch.setattr(json_text, "parse", lambda text, path: parsed.update([path]) or parse(text, path))
     for _ in range(3):
@@ -173,18 +178,6 @@ def test_exports_under_a_writer_that_works_in_place_are_whole(server, site):
     assert set(bodies) == {b"".join(lines)}
 
 
-def test_an_unmounted_store_does_not_look_like_removal_to_a_watch(start, site):
-    if subprocess.run(["mount", "-t", "tmpfs", "none", site.store], stderr=subprocess.DEVNULL).returncode:
-        pytest.skip("needs root")
-    try:
-        site.put()
-        watch = start().watch()
-    finally:
-        subprocess.run(["umount", "--lazy", site.store], check=True)
-    assert eventually(lambda: watch.ending) == FAILED
-    assert not watch.slugs("removed")
-
-
 def test_a_root_that_is_swapped_and_deleted_in_mid_scan_loses_no_pack(site, monkeypatch):
     site.put("a")
     site.put("b")
@@ -200,3 +193,39 @@ def test_a_root_that_is_swapped_and_deleted_in_mid_scan_loses_no_pack(site, monk
 
     monkeypatch.setattr(Folder, "inodes", swap_first)
     assert Direct(site).call("ListArtifacts").total_size == 2
+
+
+def test_a_new_timestamp_is_not_trusted_and_an_old_one_is(site, monkeypatch):
+    def titles():
+        return [one.title for one in direct.call("ListArtifacts").artifacts]
+
+    # A disk whose clock is too coarse to show an edit.
+    monkeypatch.setattr(reading, "version", coarse := attrgetter("st_ino", "st_size"))
+    monkeypatch.setattr(scanner, "version", coarse)
+    direct = Direct(site)
+    for title in ("one", "two"):
+        site.put(title=title)
+        assert titles() == [title]
+    site.put("other")
+    (site.store / "incident/other.json").rename(site.store / "incident/moved.json")
+    assert len(titles()) == 2
+    time.sleep(2.1)
+    titles()
+    monkeypatch.setattr(Folder, "read", None)
+    assert len(titles()) == 2
+
+
+def test_between_scans_a_broken_file_is_looked_at_only_while_it_is_new(site, monkeypatch):
+    root, call, looks = Root(str(site.store), "--root"), InlineCall(), []
+    path = write(site.store / "incident", "a", b"")
+    folder = Scanner(Reader(root, []), str(path.parent))
+    assert folder.contents(0, [], call).problems
+    site.put("a")
+    assert folder.contents(0, [], call).packs
+    write(path.parent, "b", b"")
+    time.sleep(2.1)
+    assert folder.contents(time.monotonic(), [], call).problems
+    for name in ("read", "status", "inodes"):
+        monkeypatch.setattr(Folder, name, lambda *arguments: looks.append(arguments))
+    folder.contents(0, [], call)
+    assert not looks

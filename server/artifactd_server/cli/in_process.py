@@ -5,6 +5,8 @@ from typing import Any
 
 from google.protobuf.message_factory import GetMessageClass
 
+from artifactd.v1.watch_pb2 import WatchArtifactsResponse
+
 from ..errors import Failure
 from ..remote.origins import Origins, load_headers
 from ..service.identity import Identities
@@ -35,7 +37,11 @@ class InProcessService:
 
     async def watch(self, request: Any, take: Callable[[Any], Awaitable[None]]) -> None:
         try:
-            await self._service.watch(self._service.begin("WatchArtifacts", {}), request, take)
+            await self._service.watch(
+                self._service.begin("WatchArtifacts", {}),
+                request,
+                lambda wire: take(WatchArtifactsResponse.FromString(wire)),
+            )
         except Failure as failure:
             raise CallFailed.of(failure) from None
 

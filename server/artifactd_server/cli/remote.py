@@ -23,16 +23,6 @@ from .failures import CallFailed
 
 # A watch gets a reply every 30 seconds at least.
 _SILENCE_SECONDS = 75
-# A server ignores a field that it does not know, so `sync --grep` would publish every pack.
-_SINCE_0_2 = {
-    "content_query",
-    "include_snippet",
-    "overwrite_unedited",
-    "header_style",
-    "bundle_item",
-    "edition",
-    "version",
-}
 
 
 class RemoteService:
@@ -48,13 +38,9 @@ class RemoteService:
     async def call(self, method: str, request: Any) -> Any:
         try:
             send = getattr(self._stub, method)
-            reply = await send(request, timeout=self._connection.timeout, metadata=self._metadata)
+            return await send(request, timeout=self._connection.timeout, metadata=self._metadata)
         except grpc.aio.AioRpcError as error:
             raise self._explained(error) from None
-        if reply.envelope.served_by.endswith("/0.1.0") and (ignored := _set_fields(request) & _SINCE_0_2):
-            cause = f"The server is artifactd 0.1.0, and ignored {', '.join(sorted(ignored))}."
-            raise CallFailed("UNIMPLEMENTED", cause, "Upgrade it, or leave that out.")
-        return reply
 
     async def watch(self, request: Any, take: Callable[[Any], Awaitable[None]]) -> None:
         stream: Any = self._stub.WatchArtifacts(request, metadata=self._metadata)
@@ -86,11 +72,6 @@ class RemoteService:
             return CallFailed("UNAVAILABLE", cause, _no_server_hint())
         is_late = error.code() is grpc.StatusCode.DEADLINE_EXCEEDED
         return CallFailed(error.code().name, error.details(), "Raise --timeout." if is_late else "")
-
-
-def _set_fields(request: Any) -> set[str]:
-    parts = (request, request.registry) if hasattr(request, "registry") else (request,)
-    return {field.name for part in parts for field, _ in part.ListFields()}
 
 
 def _no_server_hint() -> str:

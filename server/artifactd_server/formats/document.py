@@ -80,7 +80,7 @@ def decode(content: bytes, origin: str) -> str:
     try:
         return content.decode(json.detect_encoding(content), "surrogatepass")
     except UnicodeDecodeError as error:
-        if error.reason in ("unexpected end of data", "truncated data"):
+        if error.end == len(error.object):
             raise json_text.half_written(origin) from None
         cause = f"Byte {error.start} of {quoted(origin)} is not valid {error.encoding.upper()}."
         raise Failure(Reason.MALFORMED_ARTIFACT, cause, "Save it as UTF-8.") from None

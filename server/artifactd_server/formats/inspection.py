@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from artifactd.v1.inspect_pb2 import InspectArtifactResponse, MetadataSection
 
 from .. import limits
+from ..encoded import Encoded, encode
 from .document import Document
 from .fields import ENTRY_BYTES, MAX_LEVEL, add_field
 from .outline import LIST_SECTIONS, Group, Member, Outline, outline
@@ -32,11 +33,11 @@ class View(NamedTuple):
     bundle_item: str = ""
 
 
-def describe(document: Document, view: View) -> InspectArtifactResponse:
+def describe(document: Document, view: View) -> Encoded:
     sorted_out = outline(document, view.stored, view.bundle_item)
     with suppress(Full):
         whole = _Reply(view, cut_to_fit=False).write(sorted_out)
-        if whole.ByteSize() <= limits.REPLY_BYTES:
+        if len(whole.wire) <= limits.REPLY_BYTES:
             return whole
     return _Reply(view, cut_to_fit=True).write(sorted_out)
 
@@ -50,7 +51,7 @@ class _Reply:
         max_text = SHORT_TEXT if cut_to_fit else UNBOUNDED
         self._out = ValueWriter(MAX_LEVEL, limits.MAX_ITEMS, max_text, room)
 
-    def write(self, source: Outline) -> InspectArtifactResponse:
+    def write(self, source: Outline) -> Encoded:
         response = InspectArtifactResponse(artifact_kind=source.kind)
         self._texts(response, source.metadata, _HEADLINE, source.where)
         if "metadata" in self._view.sections:
@@ -64,9 +65,7 @@ class _Reply:
         if "metadata" in self._view.sections:
             self._extra(response.sections.metadata, source)  # Last, so that it crowds out no section.
         response.truncated = self._out.truncated
-        warnings = dict.fromkeys([*source.warnings, *self._out.warnings])
-        response.envelope.warnings.extend(warnings)
-        return response
+        return encode(response, *dict.fromkeys([*source.warnings, *self._out.warnings]))
 
     def _metadata(self, metadata: MetadataSection, source: Outline) -> None:
         metadata.SetInParent()

@@ -10,6 +10,7 @@ from ..errors import Failure, Reason, too_deep
 from ..text import quoted
 
 _STRING_OR_INFINITY = re.compile(r'("(?:[^"\\]++|\\.)*+")|Infinity')
+_OPEN_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+\\?')
 _WITHOUT_SPACE = str.maketrans("", "", " \t\r\n")
 
 
@@ -67,6 +68,14 @@ def _not_json(origin: str, problem: str) -> Failure:
 
 
 def _ends_early(error: json.JSONDecodeError) -> bool:
-    if error.msg == "Extra data" or error.doc.lstrip()[:1] not in ("", "{"):
+    """Whether the text begins an object, and nothing from the error on could close it."""
+    text, start = error.doc, len(error.doc) - len(error.doc.lstrip())
+    if text[start : start + 1] not in ("", "{"):
         return False
-    return error.msg.startswith("Unterminated") or error.doc.find("}", error.pos) < 0
+    if text.find("}", error.pos) >= 0 and not _OPEN_STRING.fullmatch(text, error.pos):
+        return False
+    try:
+        json.JSONDecoder().raw_decode(text, start)
+    except json.JSONDecodeError:
+        return True
+    return False  # The object is whole, and the error is in what follows it.

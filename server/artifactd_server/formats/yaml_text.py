@@ -38,6 +38,7 @@ _RESTORE = str.maketrans({stand_in: real for real, stand_in in _STAND_INS.items(
 _HIDDEN_ESCAPE = re.compile("\ufdd3u([0-9a-fA-F]{4})")
 # The parser compares each with all those before it.
 _MAX_TAG_DIRECTIVES = 32
+_LOOKAHEAD = 1024
 _NO_KEY: Any = object()
 
 
@@ -57,11 +58,12 @@ def parse(text: str, origin: str) -> Any:
     try:
         return _build(parse_events(hidden), origin, has_stand_ins=hidden != text)
     except yaml.MarkedYAMLError as error:
-        # The parser looks ahead, and can reach its own limit first.
-        if "nesting depth" in str(error.problem):
-            raise too_deep(origin) from None
         problem = error.problem
         if mark := error.problem_mark:
+            # The parser looks ahead along a line, and can meet a limit of its own before we meet ours.
+            ahead = text[max(mark.index - _LOOKAHEAD, 0) : mark.index]
+            if sum(map(ahead.count, "[{")) - sum(map(ahead.count, "]}")) > limits.DEPTH:
+                raise too_deep(origin) from None
             problem = f"{problem} at line {mark.line + 1}, column {mark.column + 1}"
     except yaml.reader.ReaderError as error:  # Its position counts bytes.
         line = well_formed(text).encode().count(b"\n", 0, error.position) + 1

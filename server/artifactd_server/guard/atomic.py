@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from ..errors import Failure, Reason
 from ..text import quoted
+from .access import inherit
 from .reading import READ, Status
 from .roots import close
 from .temporary import CREATE, temporary_file
@@ -56,7 +57,7 @@ class Slot:
             while rest:
                 rest = rest[os.write(descriptor, rest) :]
             if old:
-                _inherit(descriptor, old)
+                inherit(descriptor, self._folder, self._name, old)
             sync(descriptor)
             if not last_look():
                 return False
@@ -106,15 +107,3 @@ def sync(descriptor: int) -> None:
         # Some network file systems cannot sync a folder: their server commits each name itself.
         if error.errno != errno.EINVAL or not stat.S_ISDIR(os.fstat(descriptor).st_mode):
             raise
-
-
-def _inherit(descriptor: int, old: Status) -> None:
-    new = os.fstat(descriptor)
-    # Ownership is kept as far as our rights go: a member may set the group, only root the owner.
-    with suppress(OSError):
-        if new.st_gid != old.st_gid:
-            os.fchown(descriptor, -1, old.st_gid)
-        if new.st_uid != old.st_uid:
-            os.fchown(descriptor, old.st_uid, -1)
-    if (new.st_mode ^ old.st_mode) & 0o777:
-        os.fchmod(descriptor, old.st_mode & 0o777)

@@ -1,34 +1,90 @@
-"""Telling local disks, which answer at once, from mounts that can hang."""
+"""What the mount table says: which folders are on local disks, and which volumes have been unmounted.
+
+Only Linux has this table. On macOS an unmounted volume leaves no folder behind, so it is plainly missing.
+"""
 
 import os
 import re
-from functools import lru_cache
-from pathlib import Path
+import select
+import threading
+from collections import defaultdict
+from contextlib import suppress
+from typing import NamedTuple
 
 from .paths import within
 
 _LOCAL = {"bcachefs", "btrfs", "erofs", "ext2", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"}
 
 
-def is_local(*folders: str) -> bool:
-    """Whether these folders, and all that is mounted in them, are known to be on local disks."""
-    try:
-        return _is_local(Path("/proc/self/mounts").read_bytes(), folders)
-    except OSError:  # Not Linux.
-        return False
+class Mounted(NamedTuple):
+    """What is mounted at some point: a folder of some device's file system."""
+
+    device: bytes
+    folder: bytes
+    type: str
 
 
-@lru_cache(64)
-def _is_local(table: bytes, folders: tuple[str, ...]) -> bool:
-    rows = map(bytes.split, table.splitlines())
-    types = {_unescaped(row[1]): row[2].decode() for row in rows}
-    for path in folders:
-        holder = max((point for point in types if within(path, point)), key=len, default="")
-        inside = (point for point in types if within(point, path))
-        if any(types.get(point) not in _LOCAL for point in (holder, *inside)):
-            return False
-    return True
+# By mount point, the lowest first.
+Stacks = dict[str, list[Mounted]]
+
+
+class MountTable:
+    """This process's mounts. The kernel says when they change, so a look costs one system call."""
+
+    def __init__(self) -> None:
+        self.fullest: Stacks = {}  # Each point as it was before any unmount that has not been made good.
+        self._stacks: Stacks = {}
+        self._lost: list[str] = []
+        self._lock = threading.Lock()
+        self._changes = select.poll()
+        with suppress(OSError):
+            self._file = open("/proc/self/mountinfo", "rb", buffering=0)  # noqa: SIM115
+            self._changes.register(self._file, select.POLLPRI)
+            self._read()
+
+    def lost_points(self) -> list[str]:
+        """Where a volume was mounted, and what lay under it now shows."""
+        with self._lock:
+            if self._changes.poll(0):
+                self._read()
+            return self._lost
+
+    def recall(self, fullest: Stacks) -> None:
+        """Take over what a parent process has seen."""
+        with self._lock:
+            self.fullest = fullest
+            self._compare()
+
+    def is_local(self, *folders: str) -> bool:
+        """Whether these folders, and all that is mounted in them, are on disks that cannot hang."""
+        self.lost_points()
+        stacks = self._stacks
+        for path in folders:
+            holder = max((point for point in stacks if within(path, point)), key=len, default=None)
+            inside = (point for point in stacks if within(point, path))
+            if not holder or any(stacks[point][-1].type not in _LOCAL for point in (holder, *inside)):
+                return False
+        return True
+
+    def _read(self) -> None:
+        self._file.seek(0)
+        stacks = defaultdict(list)
+        for row in map(bytes.split, self._file.readall().splitlines()):  # proc_pid_mountinfo(5) has its form.
+            stacks[_unescaped(row[4])].append(
+                Mounted(row[2], row[3], os.fsdecode(row[row.index(b"-", 6) + 1]))
+            )
+        self._stacks = dict(stacks)
+        self._compare()
+
+    def _compare(self) -> None:
+        lost = {
+            point: stack for point, stack in self.fullest.items() if {*self._stacks.get(point, ())} < {*stack}
+        }
+        self.fullest, self._lost = self._stacks | lost, list(lost)
 
 
 def _unescaped(point: bytes) -> str:
     return os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), point))
+
+
+MOUNTS = MountTable()

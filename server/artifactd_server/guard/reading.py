@@ -18,6 +18,8 @@ from .roots import FOLDER, PASS_THROUGH, Root, Roots, close, storage_failure
 # Without O_NONBLOCK, opening a FIFO waits for a writer.
 READ = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
 
+COARSEST_CLOCK_NANOS = 2 * 10**9  # That of FAT, and of some SMB servers.
+
 Status = os.stat_result
 # Is told a file's size before its bytes are read, and may raise to call the read off.
 OnSize = Callable[[int], None]
@@ -29,8 +31,15 @@ version: Callable[[Status], tuple[int, ...]] = attrgetter("st_ino", "st_size", "
 
 
 class File(NamedTuple):
+    """A file's bytes, and its status just before they were read."""
+
     content: bytes
     status: Status
+
+
+def trusted_version(status: Status, before_reading_nanos: int) -> int | None:
+    """A hash of the version, or None if the file is so new that it could change again and keep it."""
+    return hash(version(status)) if status.st_ctime_ns < before_reading_nanos - COARSEST_CLOCK_NANOS else None
 
 
 def is_fresh(status: Status) -> bool:
@@ -73,8 +82,12 @@ class Reader:
     def read(self, path: str, on_size: OnSize) -> File | None:
         """The regular file at `path`, or None if nothing is there."""
         try:
-            _, descriptor = self._roots.open(path, READ)
-            return None if descriptor is None else _read_and_close(descriptor, path, on_size)
+            place, descriptor = self._roots.open(path, READ)
+            if descriptor is None:
+                return None
+            file = _read_and_close(descriptor, path, on_size)
+            place.require_volume()
+            return file
         except OSError as error:
             is_socket = error.errno in (errno.ENXIO, errno.EOPNOTSUPP)
             raise _not_a_file(path) if is_socket else storage_failure(error, "read", path) from error
@@ -119,6 +132,7 @@ class Reader:
         descriptor = None
         try:
             place, descriptor = self._roots.open(path, FOLDER)
+            place.require_volume()
             yield None if descriptor is None else Folder(self, path, descriptor, place.root.is_local)
         except OSError as error:
             raise storage_failure(error, "list", path) from error
@@ -132,7 +146,7 @@ class Folder:
 
     def __init__(self, reader: Reader, path: str, descriptor: int, is_local: bool) -> None:
         self._reader = reader
-        self._descriptor = descriptor
+        self.descriptor = descriptor
         self.path = path
         self.is_local = is_local
         self.own_status = os.fstat(descriptor)
@@ -144,13 +158,13 @@ class Folder:
 
     def inodes(self) -> dict[str, int]:
         """Each name in it, with the inode that the folder itself has on record."""
-        with os.scandir(self._descriptor) as listed:
+        with os.scandir(self.descriptor) as listed:
             return {entry.name: entry.inode() for entry in listed}
 
     def status(self, name: str) -> Status | None:
         """If there is none to be had, a read will say why."""
         try:
-            status = os.lstat(name, dir_fd=self._descriptor)
+            status = os.lstat(name, dir_fd=self.descriptor)
             if stat.S_ISREG(status.st_mode):
                 return status
             return self._reader.status(paths.join(self.path, name))
@@ -159,14 +173,14 @@ class Folder:
 
     def has_link(self, name: str) -> bool:
         try:
-            return stat.S_ISLNK(os.lstat(name, dir_fd=self._descriptor).st_mode)
+            return stat.S_ISLNK(os.lstat(name, dir_fd=self.descriptor).st_mode)
         except FileNotFoundError:
             return False
 
     def read(self, name: str, on_size: OnSize) -> File | None:
         path = paths.join(self.path, name)
         try:
-            descriptor = os.open(name, READ | os.O_NOFOLLOW, dir_fd=self._descriptor)
+            descriptor = os.open(name, READ | os.O_NOFOLLOW, dir_fd=self.descriptor)
             return _read_and_close(descriptor, path, on_size)
         except OSError:
             return self._reader.read(path, on_size)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..errors import AccessDenied, Failure, Reason, invalid
 from ..text import quoted
-from . import mounts
+from .mounts import MOUNTS
 from .paths import join, within
 
 MAX_STEPS = 80
@@ -23,6 +23,8 @@ PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY
 
 @dataclass(eq=False)
 class Root:
+    """A folder that the operator granted with `flag`."""
+
     path: str
     flag: str
     # The default artifact root does not exist until the producer has written a pack.
@@ -32,22 +34,21 @@ class Root:
         self.is_local = False
         self._last_real_path = self.path
 
-    def device(self) -> int | None:
-        """It changes when a volume is unmounted, which leaves an empty folder behind."""
-        try:
-            return os.stat(self.path).st_dev
-        except OSError:
-            return None
+    def exists(self) -> bool:
+        return os.path.isdir(self.path)
 
     def is_lost(self) -> bool:
-        return not self.optional and not os.path.isdir(self.path)
+        return not (self.optional or self.exists()) or self.is_unmounted()
 
-    def require(self) -> None:
-        if self.is_lost():
-            raise self.lost()
+    def is_unmounted(self, names: tuple[str, ...] = ()) -> bool:
+        """Whether the volume that held it, or held these names in it, has gone and left a bare folder."""
+        if not (points := MOUNTS.lost_points()):
+            return False
+        paths = [os.path.join(top, *names) for top in (self.path, self.known_real_path())]
+        return any(within(path, point) for path in paths for point in points)
 
     def lost(self) -> Failure:
-        cause = f"The {self.flag} {quoted(self.path)} is missing, or does not answer."
+        cause = f"The {self.flag} {quoted(self.path)} is missing or unmounted, or does not answer."
         return Failure(Reason.STORAGE_FAILED, cause, "Restore the folder or its mount, then retry.")
 
     def real_path(self) -> str:
@@ -59,20 +60,17 @@ class Root:
         return self.real_path() if self.is_local else self._last_real_path
 
     def probe(self) -> None:
-        """Note where it leads and what it lies on, and touch it."""
-        self.is_local &= mounts.is_local(self.path, self._last_real_path)  # While we are sure not to hang.
+        """Note where it leads and what it lies on. Then open it, which on a dead mount hangs."""
+        self.is_local &= MOUNTS.is_local(self.path, self._last_real_path)  # While we are sure not to hang.
         with suppress(OSError):
             self._last_real_path = self.real_path()
-            self.is_local = mounts.is_local(self.path, self._last_real_path)
-        self.touch()
-
-    def touch(self) -> None:
-        """Open it, which on a dead mount hangs."""
-        with suppress(OSError):
+            self.is_local = MOUNTS.is_local(self.path, self._last_real_path)
             close(os.open(self.path, FOLDER))
 
 
 class Place(NamedTuple):
+    """A path, as the names that lead down to it from a root."""
+
     root: Root
     top: str  # The root's path, as granted or as resolved.
     names: tuple[str, ...]
@@ -80,6 +78,11 @@ class Place(NamedTuple):
     @property
     def path(self) -> str:
         return os.path.join(self.top, *self.names)
+
+    def require_volume(self) -> None:
+        """Call it after an open, so that an unmount cannot slip in between the two."""
+        if self.root.is_unmounted(self.names):
+            raise self.root.lost()
 
 
 class LinkMet(Exception):
@@ -115,7 +118,9 @@ class Roots:
                     raise
                 place = self._follow(place, link.depth, path)
             except (FileNotFoundError, NotADirectoryError):
-                place.root.require()
+                if place.root.is_lost():
+                    raise place.root.lost() from None
+                place.require_volume()
                 if place == missing:
                     return place, None
                 # An update swaps a link and deletes the tree that we were in, so absence takes two walks.

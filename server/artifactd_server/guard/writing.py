@@ -34,6 +34,7 @@ class Target(NamedTuple):
         try:
             descriptor = os.open(self.folder.top, FOLDER)
             try:
+                self.folder.require_volume()
                 for name in self.folder.names:
                     descriptor, parent = _open_or_make(descriptor, name), descriptor
                     close(parent)

@@ -1,1 +1,1 @@
-"""One module for each RPC. An operation takes a request and returns a response, less most of its envelope."""
+"""One module for each RPC. An operation takes a request and returns its reply, encoded."""

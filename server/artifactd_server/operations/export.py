@@ -1,28 +1,40 @@
-from artifactd.v1.export_pb2 import ExportToPathRequest, ExportToPathResponse
+"""ExportToPath: a pack's markdown, written to a file on the server."""
+
+from functools import partial
+
+from artifactd.v1.export_pb2 import ExportToPathRequest
 
 from ..call import Call, Work
+from ..encoded import Encoded, encode
 from ..formats import export_header, packs
 from ..guard.writing import Writer
 from ..store.cache import Cache
+from ..store.pairs import Pairs, when_settled
 from ..store.resolver import Resolver
 from .export_file import Exportable, check_options, write_export
 
 
 async def export(
-    resolver: Resolver, cache: Cache, writer: Writer, request: ExportToPathRequest, call: Call
-) -> ExportToPathResponse:
+    resolver: Resolver, cache: Cache, pairs: Pairs, writer: Writer, request: ExportToPathRequest, call: Call
+) -> Encoded:
     check_options(request)
     destination = writer.destination(request.target_path, request.allowed_roots)
     extra_dirs = resolver.reader.extra_dirs(request.extra_artifact_dirs)
 
-    def step() -> ExportToPathResponse:
-        target = writer.target(destination)
+    def load() -> tuple[Exportable, tuple[str, ...]]:
+        """Apart from the write, so that the parsed JSON is gone before any wait for the disk."""
         stored = resolver.by_identity(request.pack, request.slug, extra_dirs, call)
-        markdown = resolver.markdown(stored, call)
+        call.source = stored.path
+        markdown, warnings = pairs.markdown(stored, call)
         source = cache.value(export_header.source_of, stored.document, stored.summary)
-        call.warnings += cache.value(packs.version_warnings, stored.document)
-        call.path = target.path
-        pack = Exportable(source, stored.summary.created_nanos, markdown)
-        return write_export(pack, target, request, call.hold, call.check)
+        warnings += stored.warnings + cache.value(packs.version_warnings, stored.document)
+        return Exportable(source, stored.summary.created_nanos, markdown), warnings
 
-    return await call.run(Work.WRITE, {destination.root, *resolver.roots(extra_dirs)}, step)
+    def step() -> Encoded:
+        target = writer.target(destination)
+        pack, warnings = load()
+        call.path = target.path
+        return encode(write_export(pack, target, request, call.hold, call.check), *warnings)
+
+    roots = {destination.root, *resolver.roots(extra_dirs)}
+    return await when_settled(partial(call.run, Work.WRITE, roots, step))

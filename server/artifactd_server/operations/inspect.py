@@ -1,3 +1,5 @@
+"""InspectArtifact: the outline of a pack or a definition, from any source."""
+
 from collections.abc import Callable
 from functools import partial
 
@@ -8,6 +10,7 @@ from artifactd.v1.inspect_pb2 import InspectArtifactRequest, InspectArtifactResp
 
 from .. import limits
 from ..call import Call, Result, Work
+from ..encoded import Encoded, encode
 from ..errors import Failure, Reason, invalid
 from ..formats.document import SUFFIXES, Document, names_yaml
 from ..formats.inspection import View, describe
@@ -33,12 +36,14 @@ _ALL_SECTIONS = frozenset(SECTIONS)
 
 
 class Inspector:
+    """Serves inspects."""
+
     def __init__(self, resolver: Resolver, cache: Cache, fetcher: Fetcher) -> None:
         self._resolver = resolver
         self._cache = cache
         self._fetcher = fetcher
 
-    async def __call__(self, request: InspectArtifactRequest, call: Call) -> InspectArtifactResponse:
+    async def __call__(self, request: InspectArtifactRequest, call: Call) -> Encoded:
         try:
             return await self._inspect(request, call)
         except Failure as failure:
@@ -48,23 +53,24 @@ class Inspector:
             is_inline = request.WhichOneof("source") in ("artifact_json", "artifact_yaml")
             retryable = failure.details.get("retryable", False) and not is_inline
             error = ToolError(code=failure.code, message=str(failure), hint=failure.hint, retryable=retryable)
-            return InspectArtifactResponse(error=error)
+            return encode(InspectArtifactResponse(error=error))
 
-    async def _inspect(self, request: InspectArtifactRequest, call: Call) -> InspectArtifactResponse:
+    async def _inspect(self, request: InspectArtifactRequest, call: Call) -> Encoded:
         resolver, view = self._resolver, _view(request)
         extra_dirs = resolver.reader.extra_dirs(request.extra_artifact_dirs)
 
-        def described(document: Document, release: Release | None = None) -> InspectArtifactResponse:
+        def described(document: Document, release: Release | None = None) -> Encoded:
             call.hold(document.alias_allowance)
             if release:
                 self._cache.value(verified, document, release)
-            return self._cache.message(InspectArtifactResponse, describe, document, view)
+            return self._cache.value(describe, document, view)
 
-        def stored() -> InspectArtifactResponse:
+        def stored() -> Encoded:
             pack = resolver.by_identity(request.stored.pack, request.stored.slug, extra_dirs, call)
-            return described(pack.document)
+            wire, warnings = described(pack.document)
+            return Encoded(wire, pack.warnings + warnings)
 
-        def by_path(path: str) -> InspectArtifactResponse:
+        def by_path(path: str) -> Encoded:
             return described(Document(resolver.file(path, call).content, path, names_yaml(path)))
 
         match source := request.WhichOneof("source"):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from artifactd.v1.list_pb2 import ListArtifactsRequest
 
 from ..errors import invalid
-from ..store.scanner import Position
+from ..store.entries import Position
 
 _SEAL_BYTES = 12
 _MAX_LENGTH = 40_000

@@ -1,50 +1,69 @@
+"""ReadArtifact: one pack, typed and whole."""
+
 import time
+from functools import partial
 
 from artifactd.v1.export_pb2 import HEADER_STYLE_UNSPECIFIED
 from artifactd.v1.read_pb2 import ReadArtifactRequest, ReadArtifactResponse
 
 from ..call import Call, Work
+from ..encoded import Encoded, encode
 from ..errors import invalid
 from ..formats import export_header, packs
+from ..formats.document import Document
 from ..formats.snippets import snippet
 from ..store.cache import Cache
+from ..store.pairs import Pairs, when_settled
 from ..store.resolver import Resolver, StoredPack
 
 
-async def read(
-    resolver: Resolver, cache: Cache, request: ReadArtifactRequest, call: Call
-) -> ReadArtifactResponse:
-    if bool(request.json_path) == bool(request.pack or request.slug):
-        raise invalid("The request must name one pack, one way.", "Set pack and slug, or else json_path.")
-    extra_dirs = resolver.reader.extra_dirs(request.extra_artifact_dirs)
-    path = request.json_path and resolver.reader.json_path(request.json_path, extra_dirs, ".json")
+class PackReader:
+    """Serves reads."""
 
-    def step() -> ReadArtifactResponse:
-        if path:
-            stored = resolver.by_path(path, call)
-        else:
-            stored = resolver.by_identity(request.pack, request.slug, extra_dirs, call)
-        markdown = resolver.markdown(stored, call) if request.include_markdown else None
-        response = cache.message(ReadArtifactResponse, packs.convert, stored.document, stored.summary)
-        if markdown:
-            _add_markdown(response, markdown, stored, cache)
-        if request.include_raw_json:
-            response.raw_json = stored.document.content
-        if request.include_snippet:
-            response.snippet = snippet(response)
-        return response
+    def __init__(self, resolver: Resolver, cache: Cache, pairs: Pairs) -> None:
+        self._resolver = resolver
+        self._cache = cache
+        self._pairs = pairs
 
-    roots = [resolver.reader.root_of(path)] if path else resolver.roots(extra_dirs)
-    return await call.run(Work.READ, roots, step)
+    async def __call__(self, request: ReadArtifactRequest, call: Call) -> Encoded:
+        resolver = self._resolver
+        if bool(request.json_path) == bool(request.pack or request.slug):
+            raise invalid("The request must name one pack, one way.", "Set pack and slug, or else json_path.")
+        extra_dirs = resolver.reader.extra_dirs(request.extra_artifact_dirs)
+        path = request.json_path and resolver.reader.json_path(request.json_path, extra_dirs, ".json")
+
+        def step() -> Encoded:
+            if path:
+                return self.reply(resolver.by_path(path, call), request, call)
+            return self.reply(
+                resolver.by_identity(request.pack, request.slug, extra_dirs, call), request, call
+            )
+
+        roots = [resolver.reader.root_of(path)] if path else resolver.roots(extra_dirs)
+        return await when_settled(partial(call.run, Work.READ, roots, step))
+
+    def reply(self, stored: StoredPack, wanted: ReadArtifactRequest, call: Call) -> Encoded:
+        extras = self._markdown(stored, call) if wanted.include_markdown else Encoded(b"")
+        wire, warnings = self._cache.value(_typed, stored.document, stored.summary)
+        parts = [wire, extras.wire]
+        if wanted.include_raw_json:
+            parts.append(ReadArtifactResponse(raw_json=stored.document.content).SerializeToString())
+        if wanted.include_snippet:
+            text = snippet(ReadArtifactResponse.FromString(wire))
+            parts.append(ReadArtifactResponse(snippet=text).SerializeToString())
+        return Encoded(b"".join(filter(None, parts)), stored.warnings + warnings + extras.warnings)
+
+    def _markdown(self, stored: StoredPack, call: Call) -> Encoded:
+        markdown, warnings = self._pairs.markdown(stored, call)
+        source = self._cache.value(export_header.source_of, stored.document, stored.summary)
+        header = export_header.render(source, b"", HEADER_STYLE_UNSPECIFIED, time.time_ns())
+        text = markdown.decode(errors="replace")
+        reply = ReadArtifactResponse(markdown=text, provenance_header=header.decode())
+        if "\ufffd" in text and text.encode() != markdown:
+            reply.raw_markdown = markdown
+            warnings += ("The markdown has bytes that are not UTF-8. As text, they are U+FFFD.",)
+        return encode(reply, *warnings)
 
 
-def _add_markdown(response: ReadArtifactResponse, markdown: bytes, stored: StoredPack, cache: Cache) -> None:
-    response.markdown = text = markdown.decode(errors="replace")
-    if "\ufffd" in text and text.encode() != markdown:
-        response.raw_markdown = markdown
-        response.envelope.warnings.append(
-            "The markdown has bytes that are not UTF-8. As text, they are U+FFFD."
-        )
-    source = cache.value(export_header.source_of, stored.document, stored.summary)
-    header = export_header.render(source, b"", HEADER_STYLE_UNSPECIFIED, time.time_ns())
-    response.provenance_header = header.decode()
+def _typed(document: Document, summary: packs.Summary) -> Encoded:
+    return encode(packs.convert(document, summary))

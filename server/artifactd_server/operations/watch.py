@@ -1,78 +1,61 @@
-import time
-from collections.abc import Awaitable, Callable, Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import tee
-from typing import NoReturn
+"""WatchArtifacts. A watcher is sent the difference between the snapshot that it last saw and the latest.
 
-from artifactd.v1.pack_pb2 import ArtifactMetadata
+A pack whose file is half-written or unreadable stays as it was last sent, until the file is whole or gone.
+"""
+
+import time
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import filterfalse, tee
+from typing import NamedTuple, NoReturn
+
 from artifactd.v1.watch_pb2 import WatchArtifactsRequest, WatchArtifactsResponse
 
 from .. import limits
 from ..call import Call
+from ..encoded import Encoded, as_field
 from ..errors import overloaded
 from ..formats.kinds import Kind, kind_numbered
 from ..store.catalog import Catalog, Snapshot
+from ..store.entries import Entry
 from ..store.feed import Feed
 from ..store.resolver import Resolver
-from ..store.scanner import Entry
 from ..text import clip, quoted
 
 KEEP_ALIVE_SECONDS = 30
 
-Send = Callable[[WatchArtifactsResponse], Awaitable[None]]
-# What a watcher has been sent, by path. Watchers that are level with each other share one.
-Known = Mapping[str, Entry]
+Send = Callable[[Encoded], Awaitable[None]]
 
 
-class _Step:
-    """From what a watcher knows to what it should. It is worked out once, for all who take it."""
+class _View(NamedTuple):
+    """What a watcher has been sent: the packs of its kind in a snapshot, and those that it has `kept`."""
 
-    def __init__(self, before: Known | None, after: Known) -> None:
-        # `before` is kept so that its ID, which is this step's key, stays its own.
-        self.before, self.after = before, after
-        old = before or {}
-        new = [entry for path, entry in after.items() if old.get(path) is not entry]
-        changes = {
-            "removed": [old[path] for path in sorted(old.keys() - after.keys())],
-            "added": [entry for entry in new if entry.path not in old],
-            "changed": [
-                one for one in new if one.path in old and old[one.path].summary.digest != one.summary.digest
-            ],
-        }
-        self._wires = _encoded_replies(changes, synced=before is None)
-
-    def replies(self) -> Iterator[WatchArtifactsResponse]:
-        self._wires, own = tee(self._wires)
-        return map(WatchArtifactsResponse.FromString, own)
+    kind: Kind | None
+    snapshot: Snapshot | None = None
+    kept: frozenset[Entry] = frozenset()
 
 
 @dataclass
 class _Audience:
-    """The watchers of one set of folders, and the steps that they have taken to its latest snapshot."""
+    """The watchers of one set of folders. Those with the same view share one encoded difference."""
 
     feed: Feed
     size: int = 0
-    snapshot: Snapshot | None = None
-    states: dict[Hashable, Known] = field(default_factory=dict)
-    steps: dict[tuple[int, Kind | None], _Step] = field(default_factory=dict)
+    latest: Snapshot | None = None
+    updates: dict[_View, tuple[_View, Iterator[Encoded]]] = field(default_factory=dict)
 
-    def step(self, known: Known | None, snapshot: Snapshot, kind: Kind | None) -> _Step:
-        if snapshot is not self.snapshot:
-            self.snapshot, self.states, self.steps = snapshot, {}, {}
-        if (key := (id(known), kind)) not in self.steps:
-            self.steps[key] = _Step(known, self._state(known or {}, snapshot, kind))
-        return self.steps[key]
-
-    def _state(self, known: Known, snapshot: Snapshot, kind: Kind | None) -> Known:
-        # A file that is half-written stays as the watcher last saw it.
-        kept = frozenset(known[path] for path in snapshot.unreadable if path in known)
-        if (kind, kept) not in self.states:
-            packs = [one for one in reversed(snapshot.entries) if kind in (None, one.summary.kind)]
-            self.states[kind, kept] = {one.position.path: one for one in (*packs, *kept)}
-        return self.states[kind, kept]
+    def update(self, view: _View, latest: Snapshot) -> tuple[_View, Iterator[Encoded]]:
+        if latest is not self.latest:
+            self.latest, self.updates = latest, {}
+        new_view, replies = self.updates.get(view) or _difference(view, latest)
+        shared, own = tee(replies)
+        self.updates[view] = new_view, shared
+        return new_view, own
 
 
 class Watcher:
+    """Serves watches, with one feed for each set of extra dirs."""
+
     def __init__(self, resolver: Resolver, catalog: Catalog, new_call: Callable[[], Call]) -> None:
         self._resolver = resolver
         self._catalog = catalog
@@ -91,7 +74,7 @@ class Watcher:
             audience = self._audiences[extra_dirs] = _Audience(feed)
         audience.size += 1
         try:
-            await _follow(audience, kind, call, send)
+            await _follow(audience, _View(kind), call, send)
         finally:
             audience.size -= 1
             if not audience.size:
@@ -100,49 +83,55 @@ class Watcher:
                     del self._audiences[extra_dirs]
 
 
-async def _follow(audience: _Audience, kind: Kind | None, call: Call, send: Send) -> NoReturn:
-    known, seen, warned = None, None, set[str]()
+async def _follow(audience: _Audience, view: _View, call: Call, send: Send) -> NoReturn:
+    warned: list[str] = []
     last_sent = call.arrived
     while True:
         # Nothing is queued: a watcher that comes back late goes straight to the latest snapshot.
         until_keep_alive = last_sent + KEEP_ALIVE_SECONDS - time.monotonic()
-        snapshot = await audience.feed.next(seen, call.arrived, until_keep_alive)
-        replies = iter([WatchArtifactsResponse()])
-        if snapshot:
-            step = audience.step(known, snapshot, kind)
-            known, seen, replies = step.after, snapshot, step.replies()
-            del step  # Or a stalled watcher would keep the state that it came from too.
-        for reply in replies:
-            if seen:
-                reply.envelope.warnings.extend(one for one in seen.warnings if one not in warned)
-                warned = set(seen.warnings)
-            await send(reply)
-            last_sent = time.monotonic()
+        latest = await audience.feed.next(view.snapshot, call.arrived, until_keep_alive)
+        view, replies = audience.update(view, latest) if latest else (view, iter([Encoded(b"")]))
+        for wire, own_warnings in replies:
+            warnings = view.snapshot.warnings if view.snapshot else []
+            await send(Encoded(wire, (*own_warnings, *filterfalse(set(warned).__contains__, warnings))))
+            warned, last_sent = warnings, time.monotonic()
 
 
-def _encoded_replies(changes: Mapping[str, list[Entry]], synced: bool) -> Iterator[bytes]:
+def _difference(view: _View, latest: Snapshot) -> tuple[_View, Iterator[Encoded]]:
+    def only_in(entries: list[Entry], others: list[Entry]) -> list[Entry]:
+        differing = filterfalse(set(others).__contains__, reversed(entries))
+        return [entry for entry in differing if view.kind in (None, entry.summary.kind)]
+
+    seen = view.snapshot.entries if view.snapshot else []
+    old = {entry.path: entry for entry in (*view.kept, *only_in(seen, latest.entries))}
+    added, changed = [], []
+    for entry in only_in(latest.entries, seen):
+        if (was := old.pop(entry.path, None)) is None:
+            added.append(entry)
+        elif was.summary.digest != entry.summary.digest:
+            changed.append(entry)
+    kept = frozenset(old.pop(path) for path in old.keys() & latest.unreadable)
+    changes = {"removed": [old[path] for path in sorted(old)], "added": added, "changed": changed}
+    return _View(view.kind, latest, kept), _replies(changes, synced=view.snapshot is None)
+
+
+def _replies(changes: Mapping[str, list[Entry]], synced: bool) -> Iterator[Encoded]:
     """Small replies, so that building one stalls no other call, and an unread one takes little memory."""
-    reply, size = WatchArtifactsResponse(), 0
+    wire, warnings = bytearray(), tuple[str, ...]()
     for change, entries in changes.items():
+        number = WatchArtifactsResponse.DESCRIPTOR.fields_by_name[change].number
         for entry in entries:
-            if size > limits.SMALL_BYTES // 2:
-                yield reply.SerializeToString()
-                reply, size = WatchArtifactsResponse(), 0
+            if len(wire) > limits.SMALL_BYTES // 2:
+                yield Encoded(bytes(wire), warnings)
+                wire, warnings = bytearray(), ()
             metadata = entry.summary.metadata(entry.path)
-            own_size = metadata.ByteSize()  # To learn that is to encode it.
-            if own_size > limits.REPLY_BYTES - limits.SMALL_BYTES:
-                _shorten(metadata, reply)
-                own_size = metadata.ByteSize()
-            getattr(reply, change).append(metadata)
-            size += own_size
-    if size or synced:
-        reply.synced = synced
-        yield reply.SerializeToString()
-
-
-def _shorten(metadata: ArtifactMetadata, reply: WatchArtifactsResponse) -> None:
-    """Or this one pack would end every default client's watch, each time that it connected."""
-    metadata.title = clip(metadata.title, limits.MIB)
-    if metadata.HasField("corpus_used"):
-        metadata.corpus_used.name = clip(metadata.corpus_used.name, limits.MIB)
-    reply.envelope.warnings.append(f"The metadata of {quoted(metadata.json_path)} was cut, for size.")
+            if len(own := metadata.SerializeToString()) > limits.REPLY_BYTES - limits.SMALL_BYTES:
+                # Or this one pack would end every default client's watch, each time that it connected.
+                metadata.title = clip(metadata.title, limits.MIB)
+                if metadata.HasField("corpus_used"):
+                    metadata.corpus_used.name = clip(metadata.corpus_used.name, limits.MIB)
+                own = metadata.SerializeToString()
+                warnings += (f"The metadata of {quoted(entry.path)} was cut, for size.",)
+            wire += as_field(number, own)
+    if wire or synced:
+        yield Encoded(bytes(wire) + WatchArtifactsResponse(synced=synced).SerializeToString(), warnings)

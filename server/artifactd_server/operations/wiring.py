@@ -5,29 +5,39 @@ from functools import partial
 from typing import Any
 
 from ..call import Call
+from ..encoded import Encoded
 from ..guard.writing import Writer
 from ..remote.fetcher import Fetcher
 from ..settings import Grants
 from ..store.cache import Cache
 from ..store.catalog import Catalog
+from ..store.pairs import Pairs
 from ..store.resolver import Resolver
 from .diff import diff
 from .export import export
 from .inspect import Inspector
 from .listing import Lister
-from .read import read
+from .read import PackReader
 from .watch import Watcher
 
 
 class Operations:
-    def __init__(self, grants: Grants, fetcher: Fetcher, new_call: Callable[[], Call]) -> None:
+    """The operations of one worker, by the names of their RPCs."""
+
+    def __init__(
+        self,
+        grants: Grants,
+        fetcher: Fetcher,
+        new_call: Callable[[], Call],
+        on_unreadable: Callable[[str], None],
+    ) -> None:
         cache = Cache()
         resolver = Resolver(grants.artifact_root, grants.read_roots, cache)
-        catalog = Catalog(resolver)
+        catalog, pairs = Catalog(resolver, on_unreadable), Pairs(resolver, cache)
         writer = Writer(grants.export_roots, grants.readable_roots)
-        self.unary: dict[str, Callable[[Any, Call], Awaitable[Any]]] = {
-            "ReadArtifact": partial(read, resolver, cache),
-            "ExportToPath": partial(export, resolver, cache, writer),
+        self.unary: dict[str, Callable[[Any, Call], Awaitable[Encoded]]] = {
+            "ReadArtifact": PackReader(resolver, cache, pairs),
+            "ExportToPath": partial(export, resolver, cache, pairs, writer),
             "InspectArtifact": Inspector(resolver, cache, fetcher),
             "ListArtifacts": Lister(resolver, catalog),
             "DiffArtifacts": partial(diff, resolver),

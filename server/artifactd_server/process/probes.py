@@ -5,11 +5,11 @@ import threading
 from socketserver import ThreadingTCPServer
 from typing import Any, Protocol
 
-from prometheus_client import REGISTRY, MetricsHandler
+from prometheus_client import PROCESS_COLLECTOR, REGISTRY, MetricsHandler
 
 from ..addresses import endpoints
 from ..errors import ConfigError
-from ..telemetry.metrics import Metrics
+from ..telemetry.metrics import Metrics, ProcessMetrics
 from ..telemetry.recorder import Counts
 
 
@@ -22,11 +22,15 @@ class Workers(Protocol):
 
     def counts(self) -> Counts: ...
 
+    def child_pids(self) -> list[int]: ...
+
 
 def serve_probes(address: str, workers: Workers) -> str:
     """Start answering, and return the address. A thread does it, to be able to report a stuck event loop."""
     endpoint = min(endpoints(address, "--metrics-listen"))
     probes = {"/healthz": workers.is_alive, "/readyz": workers.is_ready}
+    REGISTRY.unregister(PROCESS_COLLECTOR)
+    REGISTRY.register(ProcessMetrics(workers.child_pids))
     REGISTRY.register(Metrics(workers.counts))
 
     class Handler(MetricsHandler):

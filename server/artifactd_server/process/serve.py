@@ -1,6 +1,7 @@
 """`artifactd serve`, from checking the flags to the last call."""
 
 import os
+import signal
 from typing import TYPE_CHECKING, NoReturn
 
 from .. import __version__
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 
 def serve(settings: Settings) -> NoReturn:
+    # It asks for a reload, and our files reload by themselves. Workers inherit this.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     credentials = Credentials(settings)
     _check_listener(settings)
     log.start()

@@ -13,6 +13,7 @@ from typing import Any
 
 from ..credentials import Credentials
 from ..errors import ConfigError
+from ..guard.mounts import MOUNTS
 from ..settings import Settings
 from ..telemetry import log
 from ..telemetry.recorder import OPEN_WATCHES, Counts
@@ -34,7 +35,7 @@ class _Child:
             command = [sys.executable, "-P", "-m", f"{__package__}.worker", str(theirs.fileno())]
             self.process = subprocess.Popen(command, pass_fds=[theirs.fileno()])
         with suppress(OSError):
-            self._link.send(briefing)
+            self._link.send((briefing, MOUNTS.fullest))  # A new worker must know of a volume that is lost.
         self.born = time.monotonic()
         self.report: Report | None = None
         # Added up tick by tick, so that a pause of the whole machine is held against no worker.
@@ -71,6 +72,9 @@ class Supervisor:
         reports = [child.report for child in self._children if child.is_answering]
         return not self._is_stopping and any(report and report.is_ready for report in reports)
 
+    def child_pids(self) -> list[int]:
+        return [child.process.pid for child in self._children]
+
     def counts(self) -> Counts:
         with self._lock:
             total, deadline = self._counts_of_the_dead.copy(), time.monotonic() + 1
@@ -89,6 +93,7 @@ class Supervisor:
             is_starting = True
             while not self._is_stopping:
                 tick = START_TICK_SECONDS if is_starting else TICK_SECONDS
+                MOUNTS.lost_points()  # To keep up with the table.
                 with self._lock:
                     self._children = [self._tended(child, tick, is_starting) for child in self._children]
                 if is_starting and all(child.report and not child.report.problem for child in self._children):

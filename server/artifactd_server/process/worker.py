@@ -1,6 +1,7 @@
 """A process that serves calls. Run as a module, it is one of a supervisor's children."""
 
 import asyncio
+import ctypes
 import gc
 import os
 import signal
@@ -15,6 +16,7 @@ import uvloop
 from ..addresses import endpoints, unix_path
 from ..credentials import Credentials
 from ..errors import ConfigError
+from ..guard.mounts import MOUNTS
 from ..remote.origins import Origins
 from ..rpc.server import Server
 from ..service.identity import Identities
@@ -24,13 +26,17 @@ from ..telemetry import log
 from ..telemetry.recorder import Counts, Recorder
 from . import SILENT_SECONDS, TICK_SECONDS, Report
 
+_M_ARENA_MAX = -8  # From malloc.h.
+
 
 class Worker:
+    """One event loop, with the service and a gRPC server on it."""
+
     def __init__(self, settings: Settings, credentials: Credentials, addresses: Sequence[str]) -> None:
         self._settings = settings
         self._credentials = credentials
         self._addresses = addresses
-        self._recorder = Recorder()
+        self._recorder = Recorder(is_behind_proxy=settings.trust_network)
         self._stopping = asyncio.Event()
         self._is_serving = False
         self._ticked = time.monotonic()
@@ -44,11 +50,16 @@ class Worker:
     def counts(self) -> Counts:
         return dict(self._recorder.counts)
 
+    def child_pids(self) -> list[int]:
+        return []
+
     def stop(self) -> None:
         self._stopping.set()
 
     def run(self, on_started: Callable[[], None]) -> None:
-        # docs/performance.md has what each of these three lines earns.
+        # docs/performance.md has what each of these settings earns.
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            mallopt(_M_ARENA_MAX, 1)  # Or glibc keeps what each thread has freed for that thread alone.
         gc.set_threshold(20_000)  # Parsed documents have many containers, and no cycles.
         sys.setswitchinterval(0.001)  # The loop waits this long for a parser, many times a call.
         uvloop.run(self._serve(on_started))
@@ -93,7 +104,8 @@ class Worker:
 
 
 def _child(parent: Connection) -> None:
-    settings, credentials, addresses = parent.recv()
+    (settings, credentials, addresses), mounts = parent.recv()
+    MOUNTS.recall(mounts)
     credentials.watch()
 
     def answer_parent() -> None:

@@ -40,7 +40,7 @@ class Interceptor(grpc.aio.ServerInterceptor):
             await self._service.admit(call)
         except Failure as failure:
             # gRPC reads a unary request before its handler runs. A refusal must not wait for that.
-            return grpc.stream_stream_rpc_method_handler(partial(_refuse, _status(failure)))
+            return grpc.stream_stream_rpc_method_handler(partial(self._refuse, failure))
         return self._wrapped(handler)
 
     def _wrap(self, handler: Any) -> Any:
@@ -59,7 +59,7 @@ class Interceptor(grpc.aio.ServerInterceptor):
             except Failure as failure:
                 status = _status(failure)
             finally:
-                if call.has_claims:
+                if call.traffic.has_claims:
                     context.add_done_callback(lambda _: self._service.finish(call))
                 else:
                     self._service.finish(call)
@@ -68,10 +68,13 @@ class Interceptor(grpc.aio.ServerInterceptor):
             return await context.abort(*status)
 
         if handler.response_streaming:
-            return grpc.unary_stream_rpc_method_handler(
-                serve, response_serializer=handler.response_serializer
-            )
+            return grpc.unary_stream_rpc_method_handler(serve)
         return grpc.unary_unary_rpc_method_handler(serve)
+
+    async def _refuse(self, failure: Failure, _requests: Any, context: Any) -> None:
+        self._describe(call := current_call.get(), 0, context)
+        self._service.refused(call, failure)
+        await context.abort(*_status(failure))
 
     def _describe(self, call: ServedCall, request_bytes: int, context: Any) -> None:
         call.peer, call.request_bytes = context.peer(), request_bytes
@@ -79,10 +82,6 @@ class Interceptor(grpc.aio.ServerInterceptor):
             call.caller = next(iter(context.peer_identities() or ()), b"").decode(errors="replace")
         if (seconds := context.time_remaining()) is not None:
             call.deadline = time.monotonic() + seconds
-
-
-async def _refuse(status: _Status, _requests: Any, context: Any) -> None:
-    await context.abort(*status)
 
 
 def _status(failure: Failure) -> _Status:

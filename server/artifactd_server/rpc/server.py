@@ -1,6 +1,7 @@
 """Assembling one process's gRPC server, and draining it."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -27,12 +28,16 @@ LAME_DUCK_SECONDS = 0.25
 
 
 class Server:
+    """The service, health and reflection, on some addresses."""
+
     def __init__(
         self, settings: Settings, service: Service, tls: Reloading[TlsFiles] | None, addresses: Sequence[str]
     ) -> None:
         self._grace = settings.shutdown_grace
         self._service = service
         self.health = Health()
+        for handler in logging.root.handlers:
+            handler.addFilter(_is_worth_logging)
         interceptor = Interceptor(service, mutual_tls=bool(settings.tls_client_ca))
         self._server = grpc.aio.server(interceptors=[interceptor], options=_options(settings))
         add_ArtifactServiceServicer_to_server(Servicer(service, settings.max_connection_age), self._server)
@@ -67,6 +72,11 @@ class Server:
     async def _until_idle(self, deadline: float) -> None:
         while not self._service.is_idle and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """gRPC logs a traceback when it cannot send to a caller that has just left."""
+    return not (record.exc_info and isinstance(record.exc_info[1], grpc.aio.InternalError))
 
 
 def _options(settings: Settings) -> list[tuple[str, int]]:

@@ -1,6 +1,6 @@
 """ArtifactService. Its methods only hand their calls to the service.
 
-A unary reply comes back encoded. The service needs its size, and to learn that is to encode it.
+Replies come back encoded, since the service joins them from cached pieces.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ from artifactd.v1.inspect_pb2 import InspectArtifactRequest
 from artifactd.v1.list_pb2 import ListArtifactsRequest
 from artifactd.v1.read_pb2 import ReadArtifactRequest
 from artifactd.v1.service_pb2_grpc import ArtifactServiceServicer
-from artifactd.v1.watch_pb2 import WatchArtifactsRequest, WatchArtifactsResponse
+from artifactd.v1.watch_pb2 import WatchArtifactsRequest
 
 from ..service.service import Service
 from .interceptor import current_call
@@ -44,7 +44,7 @@ class Servicer(ArtifactServiceServicer):
     async def WatchArtifacts(self, request: WatchArtifactsRequest, context: Any) -> None:
         has_begun = False
 
-        async def send(reply: WatchArtifactsResponse) -> None:
+        async def send(reply: bytes) -> None:
             nonlocal has_begun
             try:
                 # The headers go alone, or ending a stream during its first write would repeat them.

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from ..addresses import Endpoint
 from ..credentials import Tokens
 from ..errors import Failure, Reason
+from ..local_users import is_own_user
 from ..reloading import Reloading
-from .local_users import is_own_user
 
 
 class Identities:
+    """Checks a call's token, or else the local user who made it."""
+
     def __init__(self, tokens: Reloading[Tokens] | None = None, private: Sequence[Endpoint] = ()) -> None:
         """Only the server's own user, and root, may call the `private` listeners."""
         self._tokens = tokens

@@ -1,30 +1,27 @@
-"""A bounded amount of something, such as memory or threads, that calls claim and wait for."""
+"""A bounded amount of something, such as memory or threads. Calls on the event loop queue for parts of it."""
 
 import asyncio
-import threading
 
 from .. import limits
 from ..errors import overloaded
 
 
 class Quota:
+    """It serves its queue in order or, `from_both_ends`, the oldest and the newest by turns."""
+
     def __init__(
-        self, capacity: int, what: str, backlog: int = limits.BACKLOG, newest_first: bool = False
+        self, capacity: int, what: str, backlog: int = limits.BACKLOG, from_both_ends: bool = False
     ) -> None:
         self.capacity = self._free = capacity
         self._what = what
         self._backlog = backlog
-        self._newest_first = newest_first
+        self._from_both_ends = from_both_ends
+        self._is_newest_next = False
         self._waiting: dict[Claim, tuple[int, asyncio.Future[None]]] = {}
-        self._lock = threading.Lock()
 
-    def _try_resize(self, claim: "Claim", size: int) -> bool:
-        with self._lock:
-            if size - claim.size > self._free:
-                return False
-            self._free -= size - claim.size
-            claim.size = size
-            return True
+    def _resize(self, claim: "Claim", size: int) -> None:
+        self._free -= size - claim.size
+        claim.size = size
 
     async def _wait(self, claim: "Claim", size: int) -> None:
         if len(self._waiting) >= self._backlog:
@@ -33,40 +30,46 @@ class Quota:
         self._waiting[claim] = size, granted
         try:
             await granted
-        finally:
+        except asyncio.CancelledError:
             self._waiting.pop(claim, None)
+            claim.release()  # It may have been granted just before.
+            raise
 
-    def _wake(self) -> None:
-        # Any claim that fits goes ahead, so that a large one holds up no small one.
-        for claim in list(reversed(self._waiting) if self._newest_first else self._waiting):
+    def _serve(self) -> None:
+        while self._waiting:
+            claim = next(reversed(self._waiting) if self._is_newest_next else iter(self._waiting))
             size, granted = self._waiting[claim]
-            if not granted.cancelled() and self._try_resize(claim, size):
-                del self._waiting[claim]
+            if not granted.cancelled():
+                if size > self._free:
+                    return
+                self._resize(claim, size)
                 granted.set_result(None)
-            if not self._free:
-                break
+                self._is_newest_next ^= self._from_both_ends
+            del self._waiting[claim]
 
 
 class Claim:
-    """One call's part of a quota. `try_grow` may run on any thread, and the rest on the event loop."""
+    """One call's part of a quota. To ask for more than the whole is to ask for the whole."""
 
     def __init__(self, quota: Quota) -> None:
         self._quota = quota
         self.size = 0
 
     def try_grow(self, size: int) -> bool:
-        size = min(size, self._quota.capacity)
-        return size <= self.size or self._quota._try_resize(self, size)
+        quota, size = self._quota, min(size, self._quota.capacity)
+        if 0 < size - self.size <= quota._free and not quota._waiting:
+            quota._resize(self, size)
+        return size <= self.size
 
     async def grow(self, size: int) -> None:
         if not self.try_grow(size):
             self.release()  # Two claims that each held a part could wait for each other for ever.
-            await self._quota._wait(self, min(size, self._quota.capacity))
+            if not self.try_grow(size):
+                await self._quota._wait(self, min(size, self._quota.capacity))
 
     def shrink(self, size: int) -> None:
-        if size < self.size:
-            self._quota._try_resize(self, size)
-            self._quota._wake()
+        self._quota._resize(self, min(size, self.size))
+        self._quota._serve()
 
     def release(self) -> None:
         self.shrink(0)

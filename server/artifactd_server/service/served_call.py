@@ -9,11 +9,13 @@ from collections.abc import Mapping
 
 from artifactd.v1.common_pb2 import Envelope
 
-from .. import __version__, limits
+from .. import __version__
+from ..encoded import Encoded, as_field, bounded
 from ..errors import Failure, Reason
 from ..telemetry import Outcome
 from ..text import clip, one_line
 from .admission import Admission, AdmittedCall
+from .traffic import Shares, Traffic
 
 MAX_RUN_ID = 256
 
@@ -21,8 +23,13 @@ _SERVED_BY = one_line(f"{socket.gethostname()} artifactd/{__version__}")
 
 
 class ServedCall(AdmittedCall):
-    def __init__(self, admission: Admission, method: str, metadata: Mapping[str, str]) -> None:
+    """One call, from its headers to the last byte of its reply."""
+
+    def __init__(
+        self, admission: Admission, shares: Shares, method: str, metadata: Mapping[str, str]
+    ) -> None:
         super().__init__(admission)
+        self.traffic = Traffic(shares)
         self.method = method
         self.metadata = metadata
         offered = metadata.get("x-request-id")
@@ -33,15 +40,15 @@ class ServedCall(AdmittedCall):
         self.request_bytes = 0
         self.deadline = float("inf")
 
-    def complete(self, envelope: Envelope) -> None:
-        envelope.tier_used, envelope.backend = "instant", "local"
-        envelope.served_by, envelope.run_id = _SERVED_BY, self.run_id
-        if self.warnings or envelope.warnings:
-            warnings = [*self.warnings, *envelope.warnings]
-            if len(warnings) > limits.WARNINGS:
-                warnings[limits.WARNINGS - 1 :] = ["There are more warnings than fit here."]
-            envelope.warnings[:] = [clip(one_line(warning), limits.WARNING_BYTES) for warning in warnings]
+    def buffer(self, size: int) -> None:
+        self.traffic.buffer(size)
+
+    def enveloped(self, reply: Encoded) -> bytes:
+        envelope = Envelope(tier_used="instant", backend="local", served_by=_SERVED_BY, run_id=self.run_id)
+        if reply.warnings:
+            envelope.warnings.extend(bounded(reply.warnings))
         envelope.elapsed_ms = int((time.monotonic() - self.arrived) * 1e6) / 1000
+        return as_field(1, envelope.SerializeToString()) + reply.wire
 
     def outcome(self, error: BaseException | None) -> Outcome:
         now, status, reason, trace = time.monotonic(), "OK", self.reason, ""
@@ -52,9 +59,8 @@ class ServedCall(AdmittedCall):
             failure = error if isinstance(error, Failure) else bug()
             status, reason = failure.status, failure.code
             trace = "" if failure is error else "".join(traceback.format_exception(error))
-        return Outcome(
-            self.method, status, reason, now - self.arrived, self.run_id, self.caller, self.path, trace
-        )
+        about = self.run_id, self.caller, self.peer, self.path, self.source
+        return Outcome(self.method, status, reason, now - self.arrived, *about, trace)
 
 
 def bug() -> Failure:

@@ -5,20 +5,20 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
-from .. import limits
+from .. import __version__, limits
 from ..errors import Failure, Reason, invalid
+from ..guard.monitor import Monitor
 from ..guard.writing import check_export_roots
-from ..operations.watch import Send
 from ..operations.wiring import Operations
 from ..remote.fetcher import Fetcher
 from ..remote.origins import Origins
 from ..settings import Grants
-from ..store.monitor import Monitor
 from ..telemetry import METHODS
 from ..telemetry.recorder import Recorder
-from .admission import Admission, AdmittedCall
+from .admission import Admission
 from .identity import Identities
 from .served_call import ServedCall, bug
+from .traffic import Shares
 from .watches import Watches
 
 _WRITERS = {
@@ -29,34 +29,36 @@ _WRITERS = {
 
 
 class Service:
+    """One worker's service. A transport calls `begin`, `admit`, then `answer` or `watch`, and `finish`."""
+
     def __init__(self, grants: Grants, origins: Origins, identities: Identities, recorder: Recorder) -> None:
         self._grants = grants
         self._identities = identities
         self._recorder = recorder
-        self._admission = Admission()
+        self._admission, self._shares = Admission(), Shares()
         self._monitor = Monitor([*grants.readable_roots, *grants.export_roots])
         check_export_roots(grants.export_roots, grants.readable_roots)
         self._fetcher = Fetcher(origins)
-        self._operations = Operations(grants, self._fetcher, partial(AdmittedCall, self._admission))
+        new_poller = partial(self.begin, "WatchArtifacts", {})
+        self._operations = Operations(grants, self._fetcher, new_poller, recorder.unreadable)
         self._calls: set[ServedCall] = set()
         self._watches = Watches(identities, recorder)
 
     def begin(self, method: str, metadata: Mapping[str, str]) -> ServedCall:
-        return ServedCall(self._admission, method, metadata)
+        return ServedCall(self._admission, self._shares, method, metadata)
 
     async def admit(self, call: ServedCall) -> None:
-        """Decide what can be decided before the request is read."""
-        try:
-            call.caller, may_export = self._identities.bearer(call.metadata)
-            if call.method in _WRITERS and not may_export:
-                hint = "Use a token that has the `export` scope in the server's --token-file."
-                raise Failure(Reason.SCOPE_MISSING, "This token may only read.", hint)
-            if call.method == "InspectArtifact":  # The one request that has a reason to be large.
-                await call.wait_to_receive()
-        except Failure as failure:
-            self._recorder.started(call.method)
-            self._recorder.finished(call.outcome(failure), call.metadata)
-            raise
+        """Decide what can be decided before the request is read. If it fails, `refused` must follow."""
+        call.caller, may_export = self._identities.bearer(call.metadata)
+        if call.method in _WRITERS and not may_export:
+            hint = "Use a token that has the `export` scope in the server's --token-file."
+            raise Failure(Reason.SCOPE_MISSING, "This token may only read.", hint)
+        if call.method == "InspectArtifact":  # The one request that has a reason to be large.
+            await call.traffic.wait_to_receive()
+
+    def refused(self, call: ServedCall, failure: Failure) -> None:
+        self._recorder.started(call.method)
+        self._recorder.finished(call.outcome(failure), call.metadata)
 
     async def answer(self, call: ServedCall, request: Any) -> bytes:
         """The encoded reply to a request (None, if its bytes were no message). `finish` must follow."""
@@ -64,22 +66,25 @@ class Service:
         wire: bytes = await self._serve(call, request, self._reply)
         return wire
 
-    async def watch(self, call: ServedCall, request: Any, send: Send, seconds: float | None = None) -> None:
+    async def watch(
+        self,
+        call: ServedCall,
+        request: Any,
+        send: Callable[[bytes], Awaitable[None]],
+        seconds: float | None = None,
+    ) -> None:
         """Send replies until the call is cancelled or fails, as it does after `seconds`."""
-
-        async def complete_and_send(reply: Any) -> None:
-            call.complete(reply.envelope)
-            await send(reply)
 
         async def stream(call: ServedCall, request: Any) -> None:
             async with self._watches.opened(call, seconds):
-                await self._operations.watch(request, call, complete_and_send)
+                await self._operations.watch(request, call, lambda reply: send(call.enveloped(reply)))
 
         await self._serve(call, request, stream)
 
     def finish(self, call: ServedCall) -> None:
         """When a call's reply has been sent, or never will be."""
-        call.release()
+        if call.traffic.has_claims:
+            call.traffic.release()
         self._calls.discard(call)
 
     @property
@@ -107,11 +112,9 @@ class Service:
     ) -> Any:
         self._recorder.started(call.method)
         try:
-            call.received(call.request_bytes)
+            call.traffic.received(call.request_bytes)
             self._identities.check_user(call.peer)
-            if request is None:
-                hint = "Send one message, built with stubs from this server's .proto files."
-                raise invalid(f"The request is not a {call.method}Request.", hint)
+            _check_known(request, call.method)
             reply = await respond(call, request)
         except (Exception, asyncio.CancelledError) as error:
             self._recorder.finished(call.outcome(error), call.metadata)
@@ -123,12 +126,26 @@ class Service:
 
     async def _reply(self, call: ServedCall, request: Any) -> bytes:
         while True:
-            reply = await self._operations.unary[call.method](request, call)
-            call.complete(reply.envelope)
-            wire: bytes = reply.SerializeToString()
+            wire = call.enveloped(await self._operations.unary[call.method](request, call))
             size = len(wire) + call.request_bytes  # gRPC keeps the request until the reply is sent.
-            if size <= limits.SMALL_BYTES or call.try_to_send(size, call.peer) or call.method in _WRITERS:
+            if (
+                size <= limits.SMALL_BYTES
+                or call.traffic.try_to_send(size, call.peer)
+                or call.method in _WRITERS
+            ):
                 return wire
             # To keep the reply would be to use the memory that it waits for, so a read is made again.
-            del reply, wire
-            await call.wait_to_send(size, call.peer)
+            del wire
+            await call.traffic.wait_to_send(size, call.peer)
+
+
+def _check_known(request: Any, method: str) -> None:
+    """To pass over a field, such as a newer client's filter, would be to give a wrong answer."""
+    if request is None:
+        hint = "Send one message, built with stubs from this server's .proto files."
+        raise invalid(f"The request is not a {method}Request.", hint)
+    size = request.ByteSize()
+    request.DiscardUnknownFields()
+    if request.ByteSize() != size:
+        cause = f"The request has a field that artifactd {__version__} does not know."
+        raise invalid(cause, "Upgrade the server, or leave the field out.")

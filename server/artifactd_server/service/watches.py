@@ -26,6 +26,8 @@ class _Watch:
 
 
 class Watches:
+    """Those of one worker."""
+
     def __init__(self, identities: Identities, recorder: Recorder) -> None:
         self._identities = identities
         self._recorder = recorder

@@ -7,7 +7,6 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from cachetools import FIFOCache
-from google.protobuf.message import Message
 
 from .. import limits
 from ..formats.document import Document
@@ -16,7 +15,6 @@ CAPACITY = 64 * limits.MIB
 _OVERHEAD = 800
 
 Result = TypeVar("Result")
-Reply = TypeVar("Reply", bound=Message)
 
 
 class _Results(NamedTuple):
@@ -40,16 +38,6 @@ class Cache:
             result = build(document, *arguments)
             self._keep(document, (build, arguments), result)
         return result
-
-    def message(
-        self, kind: type[Reply], build: Callable[..., Reply], document: Document, *arguments: Hashable
-    ) -> Reply:
-        """The same for a message. Each caller gets a copy of its own."""
-        if (wire := self._known(document).by_recipe.get((build, arguments))) is not None:
-            return kind.FromString(wire)
-        message = build(document, *arguments)
-        self._keep(document, (build, arguments), message.SerializeToString())
-        return message
 
     def _keep(self, document: Document, recipe: Hashable, result: Any) -> None:
         content, size, by_recipe = self._known(document)
@@ -77,5 +65,5 @@ def _key(document: Document) -> Hashable:
 def _size(value: Any) -> int:
     """The bytes in its texts, which is all that can be large."""
     if isinstance(value, tuple):
-        return sum([_size(member) for member in value if isinstance(member, str | tuple)])
+        return sum([_size(member) for member in value if isinstance(member, str | bytes | tuple)])
     return sys.getsizeof(value)

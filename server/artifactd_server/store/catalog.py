@@ -1,9 +1,11 @@
 """All the packs in the store and some extra dirs, in order."""
 
 import threading
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, filterfalse
 from operator import attrgetter
 from weakref import WeakValueDictionary
 
@@ -13,8 +15,9 @@ from .. import limits
 from ..call import Call
 from ..errors import Failure, Reason
 from ..guard import paths
+from .entries import Entry, Problem
 from .resolver import Resolver, ambiguous
-from .scanner import Contents, Entry, Scanner
+from .scanner import Contents, Scanner
 
 CAPACITY = 128 * limits.MIB
 _ENTRY_BYTES = 1000
@@ -27,92 +30,115 @@ class Snapshot:
     scanners: list[Scanner]
     parts: list[Contents] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
+    second_routes: set[Entry] = field(default_factory=set)  # Links to files that are among the entries.
     warnings: list[str] = field(default_factory=list)
-    second_routes: list[Entry] = field(default_factory=list)
-
-    @property
-    def unreadable(self) -> frozenset[str]:
-        return frozenset().union(*(part.unreadable for part in self.parts))
-
-    def recheck(self, entries: Sequence[Entry], call: Call) -> None:
-        """Check these files as a scan would. The catalog's next snapshot has what changed."""
-        places = [paths.split(entry.path) for entry in entries]
-        for scanner in self.scanners:
-            if names := [name for folder, name in places if folder == scanner.path]:
-                scanner.recheck(names, call)
+    unreadable: set[str] = field(default_factory=set)
 
 
 class Catalog:
-    def __init__(self, resolver: Resolver) -> None:
+    """Joins the folders' contents into snapshots, and keeps the recent ones."""
+
+    def __init__(self, resolver: Resolver, on_unreadable: Callable[[str], None]) -> None:
         self._resolver = resolver
+        self.reader = resolver.reader
+        self._on_unreadable = on_unreadable
         # A snapshot lasts while it is recent or a watcher has it, and a folder's one scanner while any does.
         self._recent: LRUCache[tuple[str, ...], Snapshot] = LRUCache(CAPACITY, _size)
         self._snapshots: WeakValueDictionary[tuple[str, ...], Snapshot] = WeakValueDictionary()
         self._scanners: WeakValueDictionary[str, Scanner] = WeakValueDictionary()
         self._lock = threading.Lock()
 
-    def snapshot(self, extra_dirs: Sequence[str], since: float, call: Call) -> Snapshot:
-        """The packs, with every file checked at some time after `since` on the monotonic clock."""
-        folders = tuple(dict.fromkeys([*self._resolver.pack_folders.values(), *extra_dirs]))
+    def folders(self, extra_dirs: Sequence[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self._resolver.pack_folders.values(), *extra_dirs]))
+
+    def snapshot(
+        self, extra_dirs: Sequence[str], since: float, call: Call, suspects: Iterable[str] = ()
+    ) -> Snapshot:
+        """The packs, by scans that began after `since` and a check of the paths in `suspects` now."""
+        folders = self.folders(extra_dirs)
         with self._lock:
-            # Kept before the scan, so that one which fails or starts again goes on from where it was.
+            # Kept before the scan, so that one which fails goes on from where it was.
             if (last := self._recent.get(folders) or self._snapshots.get(folders)) is None:
-                last = Snapshot(list(map(self._scanner, folders)))
+                last = Snapshot(
+                    [self._scanners.setdefault(one, Scanner(self.reader, one)) for one in folders]
+                )
                 self._snapshots[folders] = self._recent[folders] = last
-        parts = _parts(last, extra_dirs, since, call)
+        parts = _parts(last, extra_dirs, since, suspects, call)
         if parts == last.parts:
             return last
-        if last.second_routes:  # A glance would miss that a link's file has gone, and the link would surface.
-            last.recheck(last.second_routes, call)
-            parts = _parts(last, extra_dirs, since, call)
-        entries = [*chain(*(part.entries for part in parts))]
-        second_routes, collisions = self._duplicates(entries, call)
-        if hidden := {entry.path for entry in second_routes}:
-            entries = [entry for entry in entries if entry.path not in hidden]
-        entries.sort(key=attrgetter("position"))
-        # Each kind of trouble gets half the room, so that many of one cannot hide the other.
-        half = limits.WARNINGS // 2
-        warnings = [*collisions[:half], *chain(*(part.warnings for part in parts)), *collisions[half:]]
-        snapshot = Snapshot(last.scanners, parts, entries, warnings[: limits.WARNINGS + 1], second_routes)
+        if last.second_routes:  # If a link's file has gone, the link must go too, and not take its place.
+            parts = _parts(last, extra_dirs, since, (one.path for one in last.second_routes), call)
+        snapshot = self._joined(last, parts, call)
+        for path in snapshot.unreadable - last.unreadable:
+            self._on_unreadable(path)
         with self._lock:
             self._snapshots[folders] = self._recent[folders] = snapshot
         return snapshot
 
-    def _scanner(self, folder: str) -> Scanner:
-        return self._scanners.setdefault(folder, Scanner(self._resolver.reader, folder))
+    def _joined(self, last: Snapshot, parts: list[Contents], call: Call) -> Snapshot:
+        second_routes, collisions = self._duplicates(parts, call)
+        packs = set(filterfalse(second_routes.__contains__, chain(*(part.packs.values() for part in parts))))
+        # Those that were there before are in order already, which makes the sort linear.
+        entries = list(filter(packs.__contains__, last.entries))
+        packs.difference_update(entries)
+        entries += packs
+        entries.sort(key=attrgetter("position"))
+        problems = {
+            paths.join(scanner.path, name): problem
+            for scanner, part in zip(last.scanners, parts, strict=True)
+            for name, problem in sorted(part.problems.items())
+        }
+        # Each kind of trouble gets half the room, so that many of one cannot hide the other.
+        half = limits.WARNINGS // 2
+        warnings = [*collisions[:half], *(one.warning for one in problems.values()), *collisions[half:]]
+        unreadable = {path for path, problem in problems.items() if problem.is_unreadable}
+        del warnings[limits.WARNINGS + 1 :]
+        return Snapshot(last.scanners, parts, entries, second_routes, warnings, unreadable)
 
-    def _duplicates(self, entries: list[Entry], call: Call) -> tuple[list[Entry], list[str]]:
+    def _duplicates(self, parts: list[Contents], call: Call) -> tuple[set[Entry], list[str]]:
         """The entries that reach a file a second time, and warnings of different files with one identity."""
-        if len({entry.position.slug for entry in entries}) == len(entries):
-            return [], []
-        by_identity: dict[tuple[str, str], list[Entry]] = {}
-        for entry in entries:
-            by_identity.setdefault((entry.position.pack, entry.position.slug), []).append(entry)
-        second_routes, warnings = [], []
-        for copies in by_identity.values():
-            if len(copies) > 1:
-                distinct = self._resolver.distinct([(copy.path, copy.file_id) for copy in copies], call)
-                second_routes += [copy for copy in copies if copy.path not in distinct]
-                if len(distinct) > 1:
-                    warnings.append(ambiguous(copies[0].summary.kind, distinct).cause)
+        *smaller, largest = sorted((part.packs for part in parts), key=len)
+        seen, repeated = set[str](), set[str]()
+        for packs in smaller:
+            repeated |= (packs.keys() & seen) | (packs.keys() & largest.keys())
+            seen.update(packs)
+        by_identity: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
+        for part in parts:
+            for name in part.packs.keys() & repeated:
+                by_identity[name, part.packs[name].position.pack].append(part.packs[name])
+        second_routes, warnings = set(), []
+        for _, copies in sorted(by_identity.items()):
+            distinct = self._resolver.distinct([(copy.path, copy.file_id) for copy in copies], call)
+            second_routes |= {copy for copy in copies if copy.path not in distinct}
+            if len(distinct) > 1:
+                warnings.append(ambiguous(copies[0].summary.kind, distinct).cause)
         return second_routes, warnings
 
 
-def _parts(last: Snapshot, extra_dirs: Sequence[str], since: float, call: Call) -> list[Contents]:
-    parts = []
+def _parts(
+    last: Snapshot, extra_dirs: Sequence[str], since: float, suspects: Iterable[str], call: Call
+) -> list[Contents]:
+    parts, names = [], defaultdict(list)
+    for folder, name in map(paths.split, suspects):
+        names[folder].append(name)
     for scanner in last.scanners:
         try:
-            parts.append(scanner.contents(since, call))
+            parts.append(scanner.contents(since, names[scanner.path], call))
         except Failure as failure:
             if failure.reason != Reason.PATH_NOT_ALLOWED or scanner.path in extra_dirs:
                 raise
-            parts.append(Contents([], [failure.cause], frozenset()))
+            parts.append(_forbidden(failure.cause))
     return parts
+
+
+@lru_cache(64)
+def _forbidden(cause: str) -> Contents:
+    """A pack folder that is a link out of the roots. It is the same object each time, as a scanner's is."""
+    return Contents({}, {"": Problem(cause)})
 
 
 def _size(snapshot: Snapshot) -> int:
     """A store that is larger than the cache is still kept, alone."""
-    warnings = sum(len(part.warnings) for part in snapshot.parts)
-    items = len(snapshot.scanners) + len(snapshot.entries) + warnings
-    titles = sum(len(entry.summary.title) for entry in snapshot.entries)
+    items = len(snapshot.scanners) + sum(len(part.packs) + len(part.problems) for part in snapshot.parts)
+    titles = sum(map(len, map(attrgetter("summary.title"), snapshot.entries)))
     return min(_ENTRY_BYTES * items + titles, CAPACITY)

@@ -1,6 +1,5 @@
 """From an identity or a path to a file. It keeps no index, so it is never stale and never scans."""
 
-import codecs
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
@@ -8,21 +7,24 @@ from typing import NamedTuple
 from artifactd.v1.common_pb2 import Pack
 
 from ..call import Call
-from ..errors import Failure, Reason, Unsettled
+from ..errors import Failure, Reason
 from ..formats import packs
-from ..formats.document import Document, decode
+from ..formats.document import Document
 from ..formats.kinds import KINDS, Kind, kind_numbered
 from ..guard import paths
-from ..guard.reading import File, Reader, Status, file_id, is_fresh, version
+from ..guard.reading import File, Reader, Status, file_id
 from ..guard.roots import Root
 from ..text import quoted
 from .cache import Cache
 
 
 class StoredPack(NamedTuple):
+    """A pack's JSON, as it was just read."""
+
     document: Document
     summary: packs.Summary
     status: Status
+    warnings: tuple[str, ...] = ()
 
     @property
     def path(self) -> str:
@@ -65,34 +67,10 @@ class Resolver:
 
     def file(self, path: str, call: Call) -> File:
         call.path = path
-        if (file := self._reader_for(call).read(path, call.hold)) is None:
+        if (file := self.reader_for(call).read(path, call.hold)) is None:
             hint = "Check the path. It names a file on the server."
             raise Failure(Reason.ARTIFACT_NOT_FOUND, f"{quoted(path)} does not exist.", hint)
         return file
-
-    def markdown(self, stored: StoredPack, call: Call) -> bytes:
-        """The `.md` that lay beside the JSON when that was read, with no BOM, and not in UTF-16."""
-        reader, path = self._reader_for(call), packs.markdown_path(stored.path)
-        try:
-            file = reader.read(path, call.hold)
-        except Failure as failure:
-            if failure.reason != Reason.MALFORMED_ARTIFACT:
-                raise
-            file = None
-        if file is None:
-            hint = "Restore it beside the JSON, or run the pack again."
-            raise Failure(Reason.MARKDOWN_NOT_FOUND, f"There is no markdown file at {quoted(path)}.", hint)
-        for read_path, status in ((path, file.status), (stored.path, stored.status)):
-            if not (now := reader.status(read_path)) or version(now) != version(status):
-                raise _unsettled(read_path, "changed while it was read")
-        if is_fresh(file.status):
-            raise _unsettled(path, "is still being written")
-        markdown = file.content.removeprefix(codecs.BOM_UTF8)
-        if markdown.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            markdown = decode(markdown, path).encode(errors="surrogatepass")
-        if not markdown:
-            raise _unsettled(path, "is empty")
-        return markdown
 
     def distinct(self, routes: Iterable[tuple[str, Hashable]], call: Call) -> list[str]:
         """Of some paths, each with the ID of its file, the first that leads to each file."""
@@ -104,7 +82,7 @@ class Resolver:
         # A file that is replaced between two reads has two IDs, but still one real path.
         by_real_path: dict[str, str] = {}
         for path in by_id.values():
-            by_real_path.setdefault(self._reader_for(call).real_path(path), path)
+            by_real_path.setdefault(self.reader_for(call).real_path(path), path)
         return list(by_real_path.values())
 
     def _search(
@@ -116,7 +94,7 @@ class Resolver:
         beside: Document | None,
         passed_over: list[str],
     ) -> StoredPack | None:
-        reader, first, routes, broken = self._reader_for(call), None, [], []
+        reader, first, routes, broken = self.reader_for(call), None, [], []
         # Where the pack belongs, a file that cannot be loaded may be the one that was meant.
         expected = dict.fromkeys([self.pack_folders[kind], *extra_dirs])
         elsewhere = [
@@ -142,17 +120,14 @@ class Resolver:
                 passed_over.append(f"{quoted(path)} is a {candidate.summary.kind.name}.")
         if len(routes) > 1 and len(distinct := self.distinct(routes, call)) > 1:
             raise ambiguous(kind, distinct)
-        if first:
-            call.warnings += broken
-        else:
-            passed_over += broken
-        return first
+        passed_over += broken
+        return first._replace(warnings=tuple(broken)) if first and broken else first
 
     def _stored(self, file: File, path: str, beside: Document | None = None) -> StoredPack:
         document = Document(file.content, path, beside=beside)
         return StoredPack(document, self._cache.value(packs.summarize, document), file.status)
 
-    def _reader_for(self, call: Call) -> Reader:
+    def reader_for(self, call: Call) -> Reader:
         return self._loop_reader if call.is_on_loop else self.reader
 
 
@@ -169,8 +144,3 @@ def _spellings(name: str) -> Iterable[str]:
         return (name,)
     others = (unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
     return dict.fromkeys([name, *(other for other in others if paths.is_slug(packs.slug_of(other)))])
-
-
-def _unsettled(path: str, how: str) -> Failure:
-    hint = "Retry once it is complete. If it stays so, run the pack again."
-    return Unsettled(Reason.MALFORMED_ARTIFACT, f"{quoted(path)} {how}.", hint, retryable=True)

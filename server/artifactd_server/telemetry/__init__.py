@@ -12,13 +12,17 @@ METHODS = {method.name: method for method in _DESCRIPTOR.methods}
 
 
 class Outcome(NamedTuple):
+    """How a call ended."""
+
     method: str
     code: str  # The gRPC status, by name.
     reason: str  # Ours, also when it went in a ToolError. Empty on success.
     seconds: float
     run_id: str
     caller: str
+    peer: str
     path: str
+    source: str
     traceback: str
 
 

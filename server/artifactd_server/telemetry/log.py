@@ -13,6 +13,7 @@ from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NoReturn
+from urllib.parse import unquote
 
 from . import Outcome, flush_briefly
 
@@ -36,7 +37,7 @@ def event(level: str, name: str, **fields: Any) -> None:
     _add({"time": time.time(), "level": level, "event": name, **fields})
 
 
-def call(outcome: Outcome, trace_id: str) -> None:
+def call(outcome: Outcome, trace_id: str, forwarded_identity: str) -> None:
     line = {
         "time": time.time(),
         "level": "error" if outcome.code == "INTERNAL" else "info",
@@ -50,6 +51,12 @@ def call(outcome: Outcome, trace_id: str) -> None:
         line["reason"] = outcome.reason
     if outcome.caller:
         line["caller"] = outcome.caller
+    if forwarded_identity:
+        line["forwarded_identity"] = forwarded_identity
+    if outcome.method == "ExportToPath":
+        line["peer"] = unquote(outcome.peer)
+    if outcome.source:
+        line["source"] = outcome.source
     if outcome.path:
         line["path"] = outcome.path
     if trace_id:

@@ -1,8 +1,12 @@
 """The counters as Prometheus metrics. No label holds anything that a caller chose."""
 
+import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import accumulate
 
+from prometheus_client import ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
@@ -14,6 +18,8 @@ _LABELS = ["grpc_type", "grpc_service", "grpc_method"]
 
 
 class Metrics(Collector):
+    """The counters of all calls."""
+
     def __init__(self, counts: Callable[[], Counts]) -> None:
         self._counts = counts
 
@@ -43,6 +49,25 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "artifactd_open_watches", "Open WatchArtifacts streams.", counts.get(OPEN_WATCHES, 0)
         )
+
+
+class ProcessMetrics(Collector):
+    """The usual `process_*` metrics, summed over this process and its workers."""
+
+    def __init__(self, worker_pids: Callable[[], list[int]]) -> None:
+        self._worker_pids = worker_pids
+
+    def collect(self) -> Iterator[Metric]:
+        # Workers that have died count too, or the CPU counter would go down.
+        times = os.times()
+        added = defaultdict(float, process_cpu_seconds=times.children_user + times.children_system)
+        for pid in self._worker_pids():
+            for family in ProcessCollector(pid=partial(int, pid), registry=None).collect():
+                added[family.name] += family.samples[0].value
+        added["process_start_time_seconds"] = 0
+        for family in ProcessCollector(registry=None).collect():
+            family.samples = [one._replace(value=one.value + added[family.name]) for one in family.samples]
+            yield family
 
 
 def _labels(method: str) -> list[str]:

@@ -4,9 +4,11 @@ import os
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from . import Outcome, log
+from .forwarded import forwarded_identity
 
 if TYPE_CHECKING:
     from .tracing import Tracing
@@ -19,7 +21,10 @@ OPEN_WATCHES = "open", "WatchArtifacts", ""
 
 
 class Recorder:
-    def __init__(self, logs_every_call: bool = True) -> None:
+    """One worker's telemetry."""
+
+    def __init__(self, logs_every_call: bool = True, is_behind_proxy: bool = False) -> None:
+        self._is_behind_proxy = is_behind_proxy
         self.counts: Counts = defaultdict(float)
         self._logs_every_call = logs_every_call
         self._tracing = _tracing() if logs_every_call else None
@@ -35,14 +40,24 @@ class Recorder:
         counts["handled", method, outcome.code] += 1
         counts["bucket", method, bisect_left(BUCKETS, outcome.seconds)] += 1
         counts["seconds", method, ""] += outcome.seconds
-        if outcome.reason:
+        if outcome.reason not in ("", "SHUTTING_DOWN"):  # That is how every watch is meant to end.
             counts["failures", method, outcome.reason] += 1
         if self._logs_every_call or outcome.traceback:
-            log.call(outcome, self._tracing.record(outcome, metadata) if self._tracing else "")
+            trace_id = self._tracing.record(outcome, metadata) if self._tracing else ""
+            log.call(outcome, trace_id, forwarded_identity(metadata) if self._is_behind_proxy else "")
+
+    def unreadable(self, path: str) -> None:
+        if self._logs_every_call:
+            _log_unreadable(path)
 
     def close(self) -> None:
         if self._tracing:
             self._tracing.close()
+
+
+@lru_cache(10_000)  # Once for each path, whichever sets of folders it is met in.
+def _log_unreadable(path: str) -> None:
+    log.event("warning", "pack_unreadable", path=path)
 
 
 def _tracing() -> "Tracing | None":

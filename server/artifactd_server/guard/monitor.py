@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ..guard.roots import Root
+from .roots import Root
 
 CHECK_SECONDS = 0.5
 HUNG_SECONDS = 10
@@ -13,6 +13,8 @@ _START_SECONDS = 2
 
 
 class Monitor:
+    """What the latest look at each root showed."""
+
     def __init__(self, roots: Sequence[Root]) -> None:
         """Wait briefly for a first look at each root, which tells where it leads."""
         self._is_lost = dict.fromkeys(roots, False)

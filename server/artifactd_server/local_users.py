@@ -1,6 +1,7 @@
 """Which user of this machine owns the far end of a loopback connection."""
 
 import os
+import re
 import socket
 import struct
 import sys
@@ -10,13 +11,16 @@ from itertools import chain, starmap
 from typing import Any
 from urllib.parse import unquote
 
-from ..addresses import Endpoint
+from .addresses import Endpoint
 
 # From sock_diag(7): a netlink header, then inet_diag_req_v2 or inet_diag_msg.
 _NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _NLM_F_REQUEST, _TCP_ESTABLISHED = 4, 20, 1, 1
 _REQUEST = struct.Struct("=IHH8x BB2xI 2s2s16s16s4x8s")
 _REPLY = struct.Struct("=4xH10x xB2x48x12xI")
 _ANY_COOKIE = b"\xff" * 8
+
+# What a dual-stack socket puts before an IPv4 address: `::ffff:`, or on macOS a bare `::`.
+_MAPPED = re.compile(r"^::(?:ffff:)?(?=\d+\.)")
 
 _last_caller: list[Any] = []
 
@@ -49,9 +53,7 @@ def psutil_owner(client: Endpoint, listener: Endpoint) -> int | None:
     import psutil
 
     def is_the_client(connection: Any) -> bool:
-        ends = [
-            (end.ip.removeprefix("::ffff:"), end.port) for end in (connection.laddr, connection.raddr) if end
-        ]
+        ends = [(_MAPPED.sub("", end.ip), end.port) for end in (connection.laddr, connection.raddr) if end]
         wanted = [(end.host, end.port) for end in (client, listener)]
         return bool(connection.status == psutil.CONN_ESTABLISHED and ends == wanted)
 
@@ -84,7 +86,7 @@ def _request(client: Endpoint, listener: Endpoint) -> bytes:
 @lru_cache(1024)
 def _connections(peer: str, listeners: tuple[Endpoint, ...]) -> list[tuple[Endpoint, Endpoint]]:
     """The two ends of each connection that `peer` may be. gRPC does not say which listener it called."""
-    scheme, _, address = unquote(peer).partition(":")
-    host, _, port = address.rpartition(":")
-    client = Endpoint(socket.AF_INET6 if scheme == "ipv6" else socket.AF_INET, host.strip("[]"), int(port))
+    address, _, port = unquote(peer).partition(":")[2].rpartition(":")
+    host = _MAPPED.sub("", address.strip("[]"))
+    client = Endpoint(socket.AF_INET6 if ":" in host else socket.AF_INET, host, int(port))
     return [(client, listener) for listener in listeners if listener.family == client.family]
