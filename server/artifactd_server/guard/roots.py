@@ -118,10 +118,10 @@ class Roots:
                     raise
                 place = self._follow(place, link.depth, path)
             except (FileNotFoundError, NotADirectoryError):
-                if place.root.is_lost():
-                    raise place.root.lost() from None
-                place.require_volume()
                 if place == missing:
+                    if not (place.root.optional or place.root.exists()):
+                        raise place.root.lost() from None
+                    place.require_volume()
                     return place, None
                 # An update swaps a link and deletes the tree that we were in, so absence takes two walks.
                 place, missing = self.locate(path), place

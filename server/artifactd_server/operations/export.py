@@ -7,8 +7,8 @@ from artifactd.v1.export_pb2 import ExportToPathRequest
 from ..call import Call, Work
 from ..encoded import Encoded, encode
 from ..formats import export_header, packs
+from ..formats.cache import Cache
 from ..guard.writing import Writer
-from ..store.cache import Cache
 from ..store.pairs import Pairs, when_settled
 from ..store.resolver import Resolver
 from .export_file import Exportable, check_options, write_export

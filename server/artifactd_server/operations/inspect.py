@@ -12,13 +12,13 @@ from .. import limits
 from ..call import Call, Result, Work
 from ..encoded import Encoded, encode
 from ..errors import Failure, Reason, invalid
+from ..formats.cache import Cache
 from ..formats.document import SUFFIXES, Document, names_yaml
 from ..formats.inspection import View, describe
 from ..formats.kinds import SECTIONS
 from ..formats.registry_index import Release, Wanted, find_release, verified
 from ..remote import urls
 from ..remote.fetcher import Fetcher, Session
-from ..store.cache import Cache
 from ..store.resolver import Resolver
 
 # These say that the artifact is at fault, not the request or the server.

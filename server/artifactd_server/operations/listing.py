@@ -66,7 +66,7 @@ class Lister:
 
         warnings: list[str] = []
         if words:
-            tests.append(partial(self._texts.has_all, [word.encode() for word in words], call, warnings))
+            tests.append(self._texts.test(words, call, warnings))
 
         def described(entry: Entry) -> ArtifactMetadata:
             metadata = entry.summary.metadata(entry.path)

@@ -10,9 +10,9 @@ from ..call import Call, Work
 from ..encoded import Encoded, encode
 from ..errors import invalid
 from ..formats import export_header, packs
+from ..formats.cache import Cache
 from ..formats.document import Document
 from ..formats.snippets import snippet
-from ..store.cache import Cache
 from ..store.pairs import Pairs, when_settled
 from ..store.resolver import Resolver, StoredPack
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from ..call import Call
 from ..encoded import Encoded
+from ..formats.cache import Cache
 from ..guard.writing import Writer
 from ..remote.fetcher import Fetcher
 from ..settings import Grants
-from ..store.cache import Cache
 from ..store.catalog import Catalog
 from ..store.pairs import Pairs
 from ..store.resolver import Resolver

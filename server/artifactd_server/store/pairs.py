@@ -14,12 +14,12 @@ from cachetools import TTLCache
 from ..call import Call, Result
 from ..errors import Failure, Reason, Unsettled
 from ..formats import packs
+from ..formats.cache import Cache
 from ..formats.document import decode
 from ..formats.run_marks import Verdict, judge, marks_of
 from ..guard.reading import File, version
 from ..limits import WRITER_PAUSE_SECONDS
 from ..text import quoted
-from .cache import Cache
 from .resolver import Resolver, StoredPack
 
 ABANDONED_SECONDS = 60  # Nobody is going to finish a file that is this old.

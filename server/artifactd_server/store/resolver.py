@@ -9,13 +9,13 @@ from artifactd.v1.common_pb2 import Pack
 from ..call import Call
 from ..errors import Failure, Reason
 from ..formats import packs
+from ..formats.cache import Cache
 from ..formats.document import Document
 from ..formats.kinds import KINDS, Kind, kind_numbered
 from ..guard import paths
 from ..guard.reading import File, Reader, Status, file_id
 from ..guard.roots import Root
 from ..text import quoted
-from .cache import Cache
 
 
 class StoredPack(NamedTuple):

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..call import Call
+from ..call import Call, Result
 from ..errors import Failure, Reason
 from ..guard.reading import Folder, Reader, trusted_version, version
 from ..text import quoted
@@ -51,38 +51,51 @@ class Scanner:
                     if folder is None:
                         self._found, self._contents, self._folder_version = {}, EMPTY, None
                         return EMPTY
-                    self._update(folder, since, names, call)
+                    if self._scan_began < since:
+                        self._scan(folder, call)
+                    else:
+                        self._check_some(folder, names, call)
                     # An update that swaps the root deletes the old tree, which must not pass for removals.
                     if self._is_changed and not folder.has_moved():
-                        packs = {name: one for name, one in self._found.items() if isinstance(one, Entry)}
-                        problems = {
-                            name: one for name, one in self._found.items() if isinstance(one, Problem)
-                        }
-                        self._contents, self._is_changed = Contents(packs, problems), False
+                        self._contents = Contents(self._all(Entry), self._all(Problem))
+                        self._is_changed = False
                     if not self._is_changed:
                         return self._contents
                     self._scan_began = -1.0
         cause = f"{quoted(self.path)} was replaced again and again while it was listed."
         raise Failure(Reason.STORAGE_FAILED, cause, "Retry.")
 
-    def _update(self, folder: Folder, since: float, names: Iterable[str], call: Call) -> None:
-        began, is_scan = time.monotonic(), self._scan_began < since
-        landing = (name for name, one in self._contents.problems.items() if one.digest and not one.version)
-        suspects = [*self._found] if is_scan else [*filter(_may_be_pack, names), *landing]
-        folder_version = self._folder_version
-        may_differ = folder_version != hash(version(folder.own_status))
-        # Only on a local disk are a folder's own times sure to change with its names.
-        if (may_differ or not folder.is_local) if is_scan else (may_differ and began >= self._names_are_due):
-            folder_version = trusted_version(folder.own_status, time.time_ns())
-            suspects = [*{*suspects, *self._changed_names(folder)}]
-            self._names_are_due = began + (time.monotonic() - began) / NAMES_SHARE
-        self._check(folder, suspects, call)
-        self._folder_version, self._scan_began = folder_version, began if is_scan else self._scan_began
+    def _all(self, kind: type[Result]) -> dict[str, Result]:
+        return {name: one for name, one in self._found.items() if isinstance(one, kind)}
 
-    def _changed_names(self, folder: Folder) -> list[str]:
+    def _scan(self, folder: Folder, call: Call) -> None:
+        began = time.monotonic()
+        # Only on a local disk are a folder's own times sure to change with its names.
+        if folder.is_local and self._has_same_names(folder):
+            self._check(folder, [*self._found], call)
+        else:
+            self._check_with_changed_names(folder, self._found, call)
+        self._scan_began = began
+
+    def _check_some(self, folder: Folder, names: Iterable[str], call: Call) -> None:
+        too_new = (name for name, one in self._contents.problems.items() if one.digest and not one.version)
+        suspects = [*filter(_may_be_pack, names), *too_new]
+        if self._has_same_names(folder) or time.monotonic() < self._names_are_due:
+            self._check(folder, suspects, call)
+        else:
+            self._check_with_changed_names(folder, suspects, call)
+
+    def _has_same_names(self, folder: Folder) -> bool:
+        return self._folder_version == hash(version(folder.own_status))
+
+    def _check_with_changed_names(self, folder: Folder, names: Iterable[str], call: Call) -> None:
+        began, folder_version = time.monotonic(), trusted_version(folder.own_status, time.time_ns())
         inodes, known = folder.inodes(), self._contents.packs.get
         new = (name for name, inode in inodes.items() if not (old := known(name)) or old.file_id[1] != inode)
-        return [*filter(_may_be_pack, new), *self._found.keys() - inodes.keys()]
+        changed = [*filter(_may_be_pack, new), *self._found.keys() - inodes.keys()]
+        self._names_are_due = began + (time.monotonic() - began) / NAMES_SHARE
+        self._check(folder, dict.fromkeys([*names, *changed]), call)
+        self._folder_version = folder_version
 
     def _check(self, folder: Folder, names: Iterable[str], call: Call) -> None:
         for name in names:

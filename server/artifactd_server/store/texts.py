@@ -35,12 +35,18 @@ class Texts:
             kept = {digest: known[digest] for digest in digests if digest in known}
             self._by_digest, self._size = kept, sum(map(len, kept.values())) + _OVERHEAD * len(kept)
 
-    def has_all(self, words: Sequence[bytes], call: Call, warnings: list[str], entry: Entry) -> bool:
-        if not (text := self._by_digest.get(digest := entry.summary.digest)):
-            # A search with other extra dirs is in another lane, and may be reading this very pack.
-            with self._being_read.setdefault(entry, threading.Lock()):
-                text = self._by_digest.get(digest) or self.read(entry, self._remembered, call, warnings)
-        return all(map(text.__contains__, words))
+    def test(self, words: Sequence[str], call: Call, warnings: list[str]) -> Callable[[Entry], bool]:
+        """A test of whether a pack has all the words."""
+        needles = [word.encode() for word in words]
+
+        def has_words(entry: Entry) -> bool:
+            if not (text := self._by_digest.get(digest := entry.summary.digest)):
+                # A search with other extra dirs is in another lane, and may be reading this very pack.
+                with self._being_read.setdefault(entry, threading.Lock()):
+                    text = self._by_digest.get(digest) or self.read(entry, self._remembered, call, warnings)
+            return all(map(text.__contains__, needles))
+
+        return has_words
 
     def read(
         self, entry: Entry, use: Callable[[bytes, Any], Result], call: Call, warnings: list[str]

@@ -86,7 +86,7 @@ type ErrorReason int32
 const (
 	// Never sent.
 	ErrorReason_ERROR_REASON_UNSPECIFIED ErrorReason = 0
-	// INVALID_ARGUMENT: a field breaks the rule in its comment.
+	// INVALID_ARGUMENT: a field breaks the rule in its comment, or is unknown.
 	ErrorReason_INVALID_REQUEST ErrorReason = 1
 	// UNAUTHENTICATED: the server has a `--token-file`, and
 	// `authorization: Bearer TOKEN` is missing, unknown or revoked.
@@ -113,7 +113,8 @@ const (
 	ErrorReason_AMBIGUOUS_IDENTITY ErrorReason = 10
 	// FAILED_PRECONDITION: it cannot be parsed, or is not a regular file. The
 	// metadata has `retryable: "true"` if it looks half-written: JSON that ends
-	// too soon, empty markdown, or a pair that changes while it is read.
+	// too soon, markdown that is empty, cut short or from another run, or a pair
+	// that changes while it is read.
 	ErrorReason_MALFORMED_ARTIFACT ErrorReason = 11
 	// FAILED_PRECONDITION: it is of no known kind.
 	ErrorReason_UNRECOGNIZED_ARTIFACT ErrorReason = 12
@@ -125,7 +126,8 @@ const (
 	ErrorReason_TARGET_NOT_A_FILE ErrorReason = 14
 	// RESOURCE_EXHAUSTED: the disk or quota is full. Retry once there is room.
 	ErrorReason_STORAGE_FULL ErrorReason = 15
-	// UNAVAILABLE: a root is missing, or the file system failed or refused.
+	// UNAVAILABLE: a root is missing, a volume has been unmounted, or the file
+	// system failed or refused.
 	ErrorReason_STORAGE_FAILED ErrorReason = 16
 	// UNAVAILABLE: too many calls are waiting for the same thing. Nothing was
 	// done.

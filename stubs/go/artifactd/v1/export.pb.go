@@ -90,7 +90,8 @@ type ExportToPathRequest struct {
 	// resolved. They narrow the operator's grant and cannot widen it.
 	AllowedRoots []string `protobuf:"bytes,4,rep,name=allowed_roots,json=allowedRoots,proto3" json:"allowed_roots,omitempty"`
 	// Whether to replace an existing file, edits and all. A file that is replaced
-	// keeps its permission bits.
+	// keeps its owner, group and mode, and on Linux its ACL and extended
+	// attributes. Where they cannot all be kept, nobody gains access.
 	Overwrite bool `protobuf:"varint,5,opt,name=overwrite,proto3" json:"overwrite,omitempty"`
 	// More folders to look in, 64 at most. Each is absolute and lies under the
 	// artifact root or a `--read-root`. One that does not exist is empty.

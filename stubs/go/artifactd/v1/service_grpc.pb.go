@@ -43,6 +43,8 @@ const (
 //   - One that loads an artifact can also meet the load errors:
 //     ARTIFACT_NOT_FOUND, AMBIGUOUS_IDENTITY, MALFORMED_ARTIFACT,
 //     UNRECOGNIZED_ARTIFACT and TOO_LARGE.
+//   - A request with a field that the server does not know, at any depth, is
+//     INVALID_REQUEST: to pass over a filter would give a wrong answer.
 //   - gRPC itself refuses a request over 8 MiB: RESOURCE_EXHAUSTED, no ErrorInfo.
 //
 // Retry, with backoff:
@@ -61,8 +63,12 @@ type ArtifactServiceClient interface {
 	ReadArtifact(ctx context.Context, in *ReadArtifactRequest, opts ...grpc.CallOption) (*ReadArtifactResponse, error)
 	// Writes a provenance header and then a pack's markdown to a file on the
 	// server. The markdown is copied byte for byte, less a leading BOM; with a
-	// UTF-16 BOM, it is written as UTF-8. If it has only just been written, the
-	// call waits until it has been still for 0.2 seconds.
+	// UTF-16 BOM, it is written as UTF-8.
+	//
+	// The producer's markdown must have its JSON's time and, until it is a minute
+	// old, its last step. Any other markdown must stand still for 0.2 seconds, or
+	// be a minute old. The call waits half a second for that, and then fails as
+	// MALFORMED_ARTIFACT with `retryable`.
 	//
 	// Success means that the bytes are on disk. A crash leaves the old file or
 	// the new one, whole. Without `overwrite`, one of any racing exports wins.
@@ -109,9 +115,10 @@ type ArtifactServiceClient interface {
 	//   - A mirror drops, at `synced`, whatever the new stream has not sent.
 	//
 	// A file that is created, renamed or deleted shows within about 0.2 seconds.
-	// One that is edited in place shows within a second on a small store; on a
-	// large one it takes up to 50 times as long as a repeated listing, and so can
-	// one that is deleted and at once made again.
+	// So does one that is edited in place, if that is done on the server's own
+	// Linux host. Otherwise it shows within a second on a small store; on a large
+	// one it takes up to 50 times as long as a repeated listing, and so can one
+	// that is deleted and at once made again.
 	//
 	// It never ends with OK. Errors: the shared ones, and SHUTTING_DOWN when the
 	// server stops or the connection reaches its age. On any UNAVAILABLE, connect
@@ -218,6 +225,8 @@ func (c *artifactServiceClient) DiffArtifacts(ctx context.Context, in *DiffArtif
 //   - One that loads an artifact can also meet the load errors:
 //     ARTIFACT_NOT_FOUND, AMBIGUOUS_IDENTITY, MALFORMED_ARTIFACT,
 //     UNRECOGNIZED_ARTIFACT and TOO_LARGE.
+//   - A request with a field that the server does not know, at any depth, is
+//     INVALID_REQUEST: to pass over a filter would give a wrong answer.
 //   - gRPC itself refuses a request over 8 MiB: RESOURCE_EXHAUSTED, no ErrorInfo.
 //
 // Retry, with backoff:
@@ -236,8 +245,12 @@ type ArtifactServiceServer interface {
 	ReadArtifact(context.Context, *ReadArtifactRequest) (*ReadArtifactResponse, error)
 	// Writes a provenance header and then a pack's markdown to a file on the
 	// server. The markdown is copied byte for byte, less a leading BOM; with a
-	// UTF-16 BOM, it is written as UTF-8. If it has only just been written, the
-	// call waits until it has been still for 0.2 seconds.
+	// UTF-16 BOM, it is written as UTF-8.
+	//
+	// The producer's markdown must have its JSON's time and, until it is a minute
+	// old, its last step. Any other markdown must stand still for 0.2 seconds, or
+	// be a minute old. The call waits half a second for that, and then fails as
+	// MALFORMED_ARTIFACT with `retryable`.
 	//
 	// Success means that the bytes are on disk. A crash leaves the old file or
 	// the new one, whole. Without `overwrite`, one of any racing exports wins.
@@ -284,9 +297,10 @@ type ArtifactServiceServer interface {
 	//   - A mirror drops, at `synced`, whatever the new stream has not sent.
 	//
 	// A file that is created, renamed or deleted shows within about 0.2 seconds.
-	// One that is edited in place shows within a second on a small store; on a
-	// large one it takes up to 50 times as long as a repeated listing, and so can
-	// one that is deleted and at once made again.
+	// So does one that is edited in place, if that is done on the server's own
+	// Linux host. Otherwise it shows within a second on a small store; on a large
+	// one it takes up to 50 times as long as a repeated listing, and so can one
+	// that is deleted and at once made again.
 	//
 	// It never ends with OK. Errors: the shared ones, and SHUTTING_DOWN when the
 	// server stops or the connection reaches its age. On any UNAVAILABLE, connect

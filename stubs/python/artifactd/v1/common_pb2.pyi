@@ -58,7 +58,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_UNSPECIFIED: _ErrorReason.ValueType  # 0
     """Never sent."""
     INVALID_REQUEST: _ErrorReason.ValueType  # 1
-    """INVALID_ARGUMENT: a field breaks the rule in its comment."""
+    """INVALID_ARGUMENT: a field breaks the rule in its comment, or is unknown."""
     TOKEN_INVALID: _ErrorReason.ValueType  # 2
     """UNAUTHENTICATED: the server has a `--token-file`, and
     `authorization: Bearer TOKEN` is missing, unknown or revoked.
@@ -90,7 +90,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     MALFORMED_ARTIFACT: _ErrorReason.ValueType  # 11
     """FAILED_PRECONDITION: it cannot be parsed, or is not a regular file. The
     metadata has `retryable: "true"` if it looks half-written: JSON that ends
-    too soon, empty markdown, or a pair that changes while it is read.
+    too soon, markdown that is empty, cut short or from another run, or a pair
+    that changes while it is read.
     """
     UNRECOGNIZED_ARTIFACT: _ErrorReason.ValueType  # 12
     """FAILED_PRECONDITION: it is of no known kind."""
@@ -105,7 +106,9 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     STORAGE_FULL: _ErrorReason.ValueType  # 15
     """RESOURCE_EXHAUSTED: the disk or quota is full. Retry once there is room."""
     STORAGE_FAILED: _ErrorReason.ValueType  # 16
-    """UNAVAILABLE: a root is missing, or the file system failed or refused."""
+    """UNAVAILABLE: a root is missing, a volume has been unmounted, or the file
+    system failed or refused.
+    """
     OVERLOADED: _ErrorReason.ValueType  # 17
     """UNAVAILABLE: too many calls are waiting for the same thing. Nothing was
     done.
@@ -129,7 +132,7 @@ class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
 ERROR_REASON_UNSPECIFIED: ErrorReason.ValueType  # 0
 """Never sent."""
 INVALID_REQUEST: ErrorReason.ValueType  # 1
-"""INVALID_ARGUMENT: a field breaks the rule in its comment."""
+"""INVALID_ARGUMENT: a field breaks the rule in its comment, or is unknown."""
 TOKEN_INVALID: ErrorReason.ValueType  # 2
 """UNAUTHENTICATED: the server has a `--token-file`, and
 `authorization: Bearer TOKEN` is missing, unknown or revoked.
@@ -161,7 +164,8 @@ or name one by its path.
 MALFORMED_ARTIFACT: ErrorReason.ValueType  # 11
 """FAILED_PRECONDITION: it cannot be parsed, or is not a regular file. The
 metadata has `retryable: "true"` if it looks half-written: JSON that ends
-too soon, empty markdown, or a pair that changes while it is read.
+too soon, markdown that is empty, cut short or from another run, or a pair
+that changes while it is read.
 """
 UNRECOGNIZED_ARTIFACT: ErrorReason.ValueType  # 12
 """FAILED_PRECONDITION: it is of no known kind."""
@@ -176,7 +180,9 @@ a file stands where one of its folders should be.
 STORAGE_FULL: ErrorReason.ValueType  # 15
 """RESOURCE_EXHAUSTED: the disk or quota is full. Retry once there is room."""
 STORAGE_FAILED: ErrorReason.ValueType  # 16
-"""UNAVAILABLE: a root is missing, or the file system failed or refused."""
+"""UNAVAILABLE: a root is missing, a volume has been unmounted, or the file
+system failed or refused.
+"""
 OVERLOADED: ErrorReason.ValueType  # 17
 """UNAVAILABLE: too many calls are waiting for the same thing. Nothing was
 done.

@@ -75,7 +75,8 @@ class ExportToPathRequest(_message.Message):
     """
     overwrite: _builtins.bool
     """Whether to replace an existing file, edits and all. A file that is replaced
-    keeps its permission bits.
+    keeps its owner, group and mode, and on Linux its ACL and extended
+    attributes. Where they cannot all be kept, nobody gains access.
     """
     overwrite_unedited: _builtins.bool
     """Whether to refresh an existing file unless someone has edited it. It

@@ -222,7 +222,7 @@ export enum ErrorReason {
   ERROR_REASON_UNSPECIFIED = 0,
 
   /**
-   * INVALID_ARGUMENT: a field breaks the rule in its comment.
+   * INVALID_ARGUMENT: a field breaks the rule in its comment, or is unknown.
    *
    * @generated from enum value: INVALID_REQUEST = 1;
    */
@@ -299,7 +299,8 @@ export enum ErrorReason {
   /**
    * FAILED_PRECONDITION: it cannot be parsed, or is not a regular file. The
    * metadata has `retryable: "true"` if it looks half-written: JSON that ends
-   * too soon, empty markdown, or a pair that changes while it is read.
+   * too soon, markdown that is empty, cut short or from another run, or a pair
+   * that changes while it is read.
    *
    * @generated from enum value: MALFORMED_ARTIFACT = 11;
    */
@@ -336,7 +337,8 @@ export enum ErrorReason {
   STORAGE_FULL = 15,
 
   /**
-   * UNAVAILABLE: a root is missing, or the file system failed or refused.
+   * UNAVAILABLE: a root is missing, a volume has been unmounted, or the file
+   * system failed or refused.
    *
    * @generated from enum value: STORAGE_FAILED = 16;
    */

@@ -56,7 +56,8 @@ export type ExportToPathRequest = Message<"artifactd.v1.ExportToPathRequest"> & 
 
   /**
    * Whether to replace an existing file, edits and all. A file that is replaced
-   * keeps its permission bits.
+   * keeps its owner, group and mode, and on Linux its ACL and extended
+   * attributes. Where they cannot all be kept, nobody gains access.
    *
    * @generated from field: bool overwrite = 5;
    */

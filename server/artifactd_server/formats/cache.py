@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from cachetools import FIFOCache
 
 from .. import limits
-from ..formats.document import Document
+from .document import Document
 
 CAPACITY = 64 * limits.MIB
 _OVERHEAD = 800
