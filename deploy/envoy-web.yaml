@@ -46,6 +46,8 @@ static_resources:
                       routes:
                         - match: {path: /artifactd.v1.ArtifactService/ReadArtifact}
                           route: &artifactd {cluster: artifactd, timeout: 60s}
+                        - match: {path: /artifactd.v1.ArtifactService/BatchReadArtifacts}
+                          route: *artifactd
                         - match: {path: /artifactd.v1.ArtifactService/InspectArtifact}
                           route: *artifactd
                         - match: {path: /artifactd.v1.ArtifactService/ListArtifacts}

@@ -13,9 +13,11 @@ from artifactd.v1.diff_pb2 import DiffArtifactsResponse
 from artifactd.v1.inspect_pb2 import InspectArtifactResponse
 from artifactd.v1.read_pb2 import ReadArtifactResponse
 from artifactd_server.errors import Failure
-from artifactd_server.formats import comparison, inspection, json_text, kinds, packs
-from artifactd_server.formats.document import Document, decode
-from artifactd_server.formats.registry_index import Wanted, find_release
+from artifactd_server.formats.definitions import inspection
+from artifactd_server.formats.definitions.registry_index import Wanted, find_release
+from artifactd_server.formats.documents import json_text
+from artifactd_server.formats.documents.document import Document, decode
+from artifactd_server.formats.packs import comparison, kinds, summaries
 
 EVERYTHING = inspection.View(frozenset(kinds.SECTIONS), 100, stored=False)
 
@@ -28,14 +30,14 @@ def check(content):
         assert InspectArtifactResponse.FromString(wire).artifact_kind
         assert len(wire) < 4 << 20
         replies += 1
-        wire = packs.convert(document, packs.summarize(document)).SerializeToString()
+        wire = summaries.convert(document, summaries.summarize(document)).SerializeToString()
     except Failure:
         return replies
     converted, file = ReadArtifactResponse.FromString(wire), json.loads(content)
     as_lists = json.loads(content, object_pairs_hook=lambda pairs: [value for _, value in pairs])
     assert json_text.count_values(decode(content, "")) == _values_in(as_lists)
     artifact = converted.artifact
-    kind, strays = packs.kind_of(file), dict(artifact.unrecognized)
+    kind, strays = summaries.kind_of(file), dict(artifact.unrecognized)
     assert converted.envelope.warnings or not strays
     _account(getattr(artifact, file.pop("pack")), file, "", strays)
     assert not strays, "unrecognized has something that the file does not"

@@ -1,6 +1,6 @@
 import json
 
-from artifactd_server.formats.kinds import KINDS, LEADING_KEYS
+from artifactd_server.formats.packs.kinds import KINDS, LEADING_KEYS
 from harness import INVALID, NOT_FOUND
 from samples import pack
 

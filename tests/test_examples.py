@@ -1,8 +1,13 @@
+import os
+import re
 import shutil
 import subprocess
 import sys
+from select import select
 
-from harness import EXAMPLES, free_address
+import pytest
+
+from harness import EXAMPLES, REPO, eventually, free_address
 from manual import assert_the_docs_show_what_it_prints
 
 
@@ -11,9 +16,28 @@ def python(script, *arguments):
     return subprocess.run([sys.executable, script, *arguments], capture_output=True, text=True, env=env)
 
 
-def test_the_python_client(server, site):
+@pytest.mark.parametrize("script", ["main.py", "bare_stubs.py"])
+def test_the_python_clients(server, site, script):
     site.put()
-    assert "exported" in python(EXAMPLES / "clients/python/main.py", server.address, "probe", site.out).stdout
+    first, second = (
+        python(EXAMPLES / "clients/python" / script, server.address, "probe", site.out) for _ in range(2)
+    )
+    assert "exported" in first.stdout
+    assert second.stdout.endswith("TARGET_EXISTS: same_content=true\n")
+
+
+def test_the_bot_in_the_docs(server, site):
+    code = re.search(r"```python\n(.*?)```", (REPO / "docs/clients.md").read_text(), re.S)[1]
+    command, env = [sys.executable, "-u", "-c", code], {"ARTIFACTD_SERVER": server.address}
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as bot:
+        try:
+            # It does not say when it has begun, so packs land until it announces one.
+            eventually(
+                lambda: site.put(os.urandom(4).hex(), title="New") and select([bot.stdout], [], [], 0.2)[0]
+            )
+            assert bot.stdout.readline() == "## Incident: New\n"
+        finally:
+            bot.kill()
 
 
 def test_the_docs_show_what_the_commands_print(server, site):

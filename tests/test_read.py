@@ -10,7 +10,7 @@ from google.protobuf import text_format
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
 
-from artifactd_server.formats.conversion import message_converter
+from artifactd_server.formats.packs.conversion import message_converter
 from harness import DENIED, INVALID, NOT_FOUND, SERVICE, error_info
 from samples import STORE, pack, write
 

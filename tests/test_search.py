@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from artifactd_server.formats import search
+from artifactd_server.formats.packs import search
 from artifactd_server.store import texts
 from direct import Direct
 from harness import INVALID, cli

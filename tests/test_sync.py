@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -37,6 +38,28 @@ def test_a_local_export_never_lands_on_a_packs_markdown_or_in_git(run, site):
         )
     assert run("sync", "store").returncode == 1
     assert {path.read_text() for path in site.top.rglob("*.md")} == {"# Brief\n"}
+
+
+def test_a_store_is_known_by_what_it_holds_and_other_json_is_no_pack(run, site):
+    site.put()
+    shutil.copytree(site.store, site.top / "as mounted here")
+    (site.out / "link").symlink_to(site.store)
+    for store in ("store", "as mounted here", "out/link"):
+        assert "PATH_NOT_ALLOWED" in run("sync", f"{store}/docs").stderr
+        assert (
+            "PATH_NOT_ALLOWED" in run("export", "incident", "probe", f"{store}/repo/x.md", "--local").stderr
+        )
+    assert sorted(path.name for path in site.store.rglob("*")) == ["incident", "probe.json", "probe.md"]
+    for folder in (site.out, site.out / "repo"):
+        folder.mkdir(exist_ok=True)
+        (folder / "tsconfig.json").write_text('{ // A comment.\n "pack": "webpack" }')
+    assert run("export", "incident", "probe", "out/tsconfig.md", "--local").returncode == 0
+
+
+def test_a_local_export_passes_on_only_the_warnings_that_concern_it(run, site):
+    site.put(surprise=1, markdown=b"# Incident")
+    [warning] = run("export", "incident", "probe", "out/a.md", "--local").stderr.splitlines()
+    assert "cut short" in warning
 
 
 def test_sync_refreshes_keeps_edits_and_deletes_nothing(run, site):
@@ -103,9 +126,10 @@ def test_names_from_the_server_are_not_trusted(server, site):
             names = [(1, "../../secret/a"), (1, "../a"), (1, "a/b"), (1, ""), (1, "a\0"), (9, "a")]
             return ListArtifactsResponse(artifacts=[{"pack": pack, "slug": slug} for pack, slug in names])
 
-        def ReadArtifact(self, *_):
-            return server.stub.ReadArtifact(
-                request("ReadArtifact", **ref, include_markdown=True, include_raw_json=True)
+        def BatchReadArtifacts(self, asked, _):
+            wanted = {"include_markdown": True, "include_raw_json": True}
+            return server.stub.BatchReadArtifacts(
+                request("BatchReadArtifacts", refs=[ref] * len(asked.refs), **wanted)
             )
 
     liar = grpc.server(ThreadPoolExecutor(1))

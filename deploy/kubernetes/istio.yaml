@@ -23,6 +23,7 @@ spec:
         - operation:
             paths:
               - /artifactd.v1.ArtifactService/ReadArtifact
+              - /artifactd.v1.ArtifactService/BatchReadArtifacts
               - /artifactd.v1.ArtifactService/InspectArtifact
               - /artifactd.v1.ArtifactService/ListArtifacts
               - /artifactd.v1.ArtifactService/WatchArtifacts

@@ -18,7 +18,8 @@ class Work(Enum):
     """What a step does. Each kind has threads of its own, so that a slow kind cannot hold up a quick one."""
 
     READ = auto()  # The only kind that may run on the event loop.
-    LINKED_READ = auto()  # A link can lead to any mount.
+    BATCH = auto()
+    LINKED_READ = auto()  # Either of those, once it has met a link, which can lead to any mount.
     WRITE = auto()
     SCAN = auto()  # The only kind that goes on after its caller has left, since the next caller gains by it.
     SEARCH = auto()
@@ -33,12 +34,12 @@ class Call(ABC):
         self.path = ""  # The file that the call was about.
         self.source = ""  # The pack that an export copied.
         self.reason = ""  # Why it failed, if it failed with the status OK.
-        self.is_on_loop = False
+        self.follows_links = True  # If not, a link must raise `LinkMet`.
         self.watched_roots: Collection[Root] = ()
 
     @abstractmethod
     async def run(self, work: Work, roots: Collection[Root], step: Callable[[], Result]) -> Result:
-        """Run a step that uses files under `roots`. A READ step may run twice, so it must change nothing."""
+        """Run a step on files under `roots`. A READ or a BATCH may run again, so it must change nothing."""
 
     @abstractmethod
     def hold(self, size: int) -> None:

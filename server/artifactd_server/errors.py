@@ -1,6 +1,8 @@
 """What can go wrong, in the service's own terms."""
 
-from artifactd.v1.common_pb2 import ErrorReason
+from typing import Self
+
+from artifactd.v1.common_pb2 import ErrorReason, ToolError
 
 from . import limits
 from .text import clip, one_line, quoted
@@ -27,6 +29,16 @@ _STATUSES = {
     Reason.OVERLOADED: "UNAVAILABLE",
     Reason.SHUTTING_DOWN: "UNAVAILABLE",
     Reason.INTERNAL: "INTERNAL",
+}
+# These say that the artifact is at fault, not the request or the server. An inspect has them in its reply.
+LOAD_FAILURES = {
+    "ARTIFACT_NOT_FOUND",
+    "AMBIGUOUS_IDENTITY",
+    "MALFORMED_ARTIFACT",
+    "UNRECOGNIZED_ARTIFACT",
+    "TOO_LARGE",
+    "FETCH_FAILED",
+    "INTEGRITY_MISMATCH",
 }
 
 
@@ -55,6 +67,15 @@ class Failure(Exception):
         """Whether it says nothing of the file, so that passing over the file would shorten an answer."""
         is_storage = self.reason in (Reason.STORAGE_FAILED, Reason.STORAGE_FULL)
         return is_storage and not isinstance(self, AccessDenied)
+
+    def as_tool_error(self) -> ToolError:
+        retryable = self.details.get("retryable", False)
+        return ToolError(code=self.code, message=str(self), hint=self.hint, retryable=retryable)
+
+    def without_frames(self) -> Self:
+        """The frames that it passed through hold documents, whose memory may be about to go to others."""
+        self.__context__ = self.__cause__ = self.__traceback__ = None
+        return self
 
 
 class AccessDenied(Failure):

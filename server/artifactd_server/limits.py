@@ -20,6 +20,7 @@ DEFAULT_ITEMS = 100
 MAX_ITEMS = 500
 DEFAULT_PAGE = 50
 MAX_PAGE = 500
+MAX_BATCH = 500
 QUERY_WORDS = 32
 
 # A file that has been still for this long is finished. A container's CPU limit pauses a writer for half that.

@@ -22,6 +22,8 @@ class Grants:
 
 @dataclass(frozen=True)
 class Settings:
+    """The flags of `artifactd serve`."""
+
     grants: Grants
     listen: str
     token_file: str | None
@@ -33,17 +35,3 @@ class Settings:
     metrics_listen: str | None
     shutdown_grace: float
     max_connection_age: float
-
-
-@dataclass(frozen=True)
-class Connection:
-    """How a command reaches a server."""
-
-    server: str
-    timeout: float
-    token: str | None
-    tls: bool
-    tls_ca: str | None
-    tls_cert: str | None
-    tls_key: str | None
-    trust_network: bool

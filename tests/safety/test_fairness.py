@@ -60,7 +60,7 @@ def test_searches_read_each_pack_once_and_hold_up_no_listing(slow_to_search, sit
         server.begin("ListArtifacts", content_query=f"absent{n}", extra_artifact_dirs=[site.extra] * (n % 2))
         for n in range(40)
     ]
-    eventually(lambda: bytes_read(server) > before + MIB)
+    eventually(lambda: bytes_read(server) > before + size / 4)
     assert server.call("ListArtifacts")["total_size"] == 40
     assert not any(search.done() for search in searches)
     assert {search.code().name for search in searches} == {"OK"}

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import accounting
-from artifactd_server.formats.document import Document
+from artifactd_server.formats.documents.document import Document
 from direct import Direct
 from harness import EXAMPLES
 from samples import FORM, STORE, pack, write

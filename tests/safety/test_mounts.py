@@ -16,7 +16,8 @@ def test_a_lost_store_fails_until_it_is_back(start, site, volume, mounted_first)
     watch = server.watch()
     disk.unmount()
     assert server.outcome("ListArtifacts") == server.outcome("ReadArtifact", **ref) == FAILED
-    site.put()  # The producer goes on, in the bare mount point.
+    for kind in ("incident", "repo", "change"):  # The producer goes on, in the bare mount point.
+        site.put(kind=kind)
     assert server.outcome("ListArtifacts") == server.outcome("ReadArtifact", **ref) == FAILED
     assert eventually(lambda: watch.ending) == FAILED
     assert not watch.slugs("removed")

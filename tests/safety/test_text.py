@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from artifactd.v1.export_pb2 import HEADER_STYLE_FRONT_MATTER
-from artifactd_server.formats import export_header, packs
-from artifactd_server.formats.document import Document
-from artifactd_server.formats.export_header import without
-from artifactd_server.formats.snippets import snippet
+from artifactd_server.formats.documents.document import Document
+from artifactd_server.formats.exports import export_header
+from artifactd_server.formats.exports.export_header import without
+from artifactd_server.formats.packs import summaries
+from artifactd_server.formats.packs.snippets import snippet
 from harness import cli_on_a_terminal, error_info
 from samples import pack, write
 
@@ -65,7 +66,7 @@ def test_a_snippets_values_stay_text(value, kind):
         lists = dict.fromkeys(("root_cause_hypotheses", "next_checks", "key_surfaces", "read_next"), entries)
         brief = {**lists, "repo_thesis": value, "release_note_draft": value}
         document = Document(json.dumps(pack(kind, brief, title=value)).encode(), "/a.json")
-        markdown = snippet(packs.convert(document, packs.summarize(document)))
+        markdown = snippet(summaries.convert(document, summaries.summarize(document)))
         blocks = MarkdownIt().enable(["table", "strikethrough"]).parse(markdown)
         tokens = [token for block in blocks for token in (block, *(block.children or ()))]
         free = ("text", "softbreak", "paragraph", "inline")

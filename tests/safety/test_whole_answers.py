@@ -14,7 +14,7 @@ from operator import attrgetter
 import psutil
 import pytest
 
-from artifactd_server.formats import json_text
+from artifactd_server.formats.documents import json_text
 from artifactd_server.guard import reading
 from artifactd_server.guard.reading import Folder, Reader
 from artifactd_server.guard.roots import Root

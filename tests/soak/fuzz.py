@@ -6,7 +6,7 @@ import atheris
 
 with atheris.instrument_imports(include=["artifactd_server"]):
     import accounting
-    import artifactd_server.formats.yaml_text  # noqa: F401
+    import artifactd_server.formats.documents.yaml_text  # noqa: F401
 
 check = getattr(accounting, sys.argv.pop(1))
 atheris.Setup(sys.argv, check)

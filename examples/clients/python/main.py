@@ -1,26 +1,16 @@
-"""Usage: python main.py SERVER INCIDENT_SLUG EXPORT_DIR"""
+"""Usage: python main.py SERVER INCIDENT_SLUG EXPORT_DIR
+
+The client has the retry policy, and no limit on a reply's size. bare_stubs.py does the same without it.
+"""
 
 import sys
 
-import grpc
-from google.rpc.error_details_pb2 import ErrorInfo
-from grpc_status.rpc_status import from_call
-
-from artifactd.v1.common_pb2 import PACK_INCIDENT, ArtifactRef
-from artifactd.v1.export_pb2 import ExportToPathRequest
-from artifactd.v1.inspect_pb2 import InspectArtifactRequest
-from artifactd.v1.read_pb2 import ReadArtifactRequest
-from artifactd.v1.service_pb2_grpc import ArtifactServiceStub
+from artifactd.client import ArtifactError, Client
 
 server, slug, folder = sys.argv[1:]
 
-# gRPC would otherwise send even a loopback call to the environment's https_proxy.
-options = [("grpc.max_receive_message_length", 128 << 20), ("grpc.enable_http_proxy", 0)]
-
-with grpc.insecure_channel(server, options) as channel:
-    client = ArtifactServiceStub(channel)
-
-    artifact = client.ReadArtifact(ReadArtifactRequest(pack=PACK_INCIDENT, slug=slug), timeout=10).artifact
+with Client(server) as client:
+    artifact = client.read("incident", slug).artifact
     match artifact.WhichOneof("pack"):
         case "incident_pack":
             print("incident:", artifact.incident_pack.title)
@@ -29,19 +19,12 @@ with grpc.insecure_channel(server, options) as channel:
         case "change_pack":
             print("change:", artifact.change_pack.brief.change_summary)
 
-    stored = ArtifactRef(pack=PACK_INCIDENT, slug=slug)
-    outline = client.InspectArtifact(InspectArtifactRequest(stored=stored), timeout=10)
-    if outline.HasField("error"):
-        sys.exit(outline.error.message)
-    print("findings:", outline.sections.totals["items"])
+    print("findings:", client.inspect("incident", slug).sections.totals["items"])
 
-    export = ExportToPathRequest(
-        pack=PACK_INCIDENT, slug=slug, target_path=f"{folder}/python.md", allowed_roots=[folder]
-    )
     try:
-        print("exported:", client.ExportToPath(export, timeout=10).bytes_written, "bytes")
-    except grpc.RpcError as error:
-        info, status = ErrorInfo(), from_call(error)
-        if not (status and status.details[0].Unpack(info) and info.reason == "TARGET_EXISTS"):
+        written = client.export("incident", slug, target_path=f"{folder}/python.md", allowed_roots=[folder])
+        print("exported:", written.bytes_written, "bytes")
+    except ArtifactError as error:
+        if error.reason != "TARGET_EXISTS":
             raise
-        print(f"{info.reason}: same_content={info.metadata['same_content']}")
+        print(f"{error.reason}: same_content={str(error.details['same_content']).lower()}")

@@ -4,5 +4,3 @@ import os
 
 # gRPC's core writes plain text to stderr, between our JSON lines and over our error messages.
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-
-DEFAULT_ADDRESS = "127.0.0.1:50051"

@@ -1,3 +1,5 @@
+"""`artifactd diff`."""
+
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -5,13 +7,14 @@ import cloup
 from click import style
 from google.protobuf.struct_pb2 import Value
 
-from artifactd.v1.diff_pb2 import DiffArtifactsRequest, DiffArtifactsResponse
+from artifactd.v1.diff_pb2 import DiffArtifactsResponse
 
-from ..formats.kinds import Kind
+from ..formats.definitions.replies import plain
+from ..formats.packs.kinds import Kind
 from ..text import one_line
 from . import params
-from .client import Client, with_client
-from .layout import MAX_CELL, created, heading, inline, leading_key, plain
+from .layout import MAX_CELL, created, heading, inline, leading_key
+from .session import Session, with_session
 from .slugs import complete_slug, identify
 
 
@@ -20,15 +23,14 @@ from .slugs import complete_slug, identify
 @cloup.argument("before", shell_complete=complete_slug)
 @cloup.argument("after", shell_complete=complete_slug)
 @cloup.option_group("Options", params.extra_dirs)
-@with_client
-async def diff(client: Client, pack: Kind, before: str, after: str, extra_dirs: Sequence[str]) -> None:
+@with_session
+async def diff(session: Session, pack: Kind, before: str, after: str, extra_dirs: Sequence[str]) -> None:
     """Compare two packs of one kind.
 
     BEFORE and AFTER are slugs.
     """
-    old, new = [await identify(client, pack, slug, extra_dirs) for slug in (before, after)]
-    request = DiffArtifactsRequest(before=old, after=new, extra_artifact_dirs=extra_dirs)
-    client.show(await client.call("DiffArtifacts", request), _differences)
+    old, new = [await identify(session, pack, slug, extra_dirs) for slug in (before, after)]
+    session.show(await session.client.diff(old, new, extra_artifact_dirs=extra_dirs), _differences)
 
 
 def _differences(reply: DiffArtifactsResponse) -> Iterator[str]:

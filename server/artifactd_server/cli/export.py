@@ -1,9 +1,12 @@
+"""`artifactd export`."""
+
 import os
 from collections.abc import Iterator, Sequence
 
 import click
 import cloup
 
+from artifactd.client import ArtifactError
 from artifactd.v1.export_pb2 import (
     HEADER_STYLE_FRONT_MATTER,
     HEADER_STYLE_UNSPECIFIED,
@@ -12,12 +15,12 @@ from artifactd.v1.export_pb2 import (
     HeaderStyle,
 )
 
-from ..formats.kinds import Kind
+from ..errors import Failure
+from ..formats.packs.kinds import Kind
+from ..handoff.local_export import export_locally
 from ..text import one_line
 from . import params
-from .client import Client, with_client
-from .failures import CallFailed
-from .local_export import LocalExporter
+from .session import Session, with_session
 from .slugs import complete_slug, identify
 
 front_matter_option = cloup.option(
@@ -54,9 +57,9 @@ front_matter_option = cloup.option(
     ),
     params.extra_dirs,
 )
-@with_client
+@with_session
 async def export(
-    client: Client,
+    session: Session,
     pack: Kind,
     slug: str,
     target: str,
@@ -77,7 +80,7 @@ async def export(
         raise click.UsageError("Give --overwrite or --overwrite-unedited, not both.")
     request = ExportToPathRequest(
         pack=pack.number,
-        slug=(await identify(client, pack, slug, extra_dirs)).slug,
+        slug=(await identify(session, pack, slug, extra_dirs)).slug,
         target_path=target,
         allowed_roots=allowed_roots or [os.path.dirname(target)],
         overwrite=overwrite,
@@ -86,13 +89,15 @@ async def export(
         extra_artifact_dirs=extra_dirs,
     )
     try:
-        if local or client.own_store:
-            reply = await LocalExporter(client, request.allowed_roots).export(request)
+        if local or session.own_grants:
+            reply = await export_locally(session.client, request, session.own_stores)
         else:
-            reply = await client.call("ExportToPath", request)
-        client.show(reply, _written)
-    except CallFailed as failure:
-        if not (skip_identical and failure.details.get("same_content")):
+            reply = await session.client.export(
+                **{field.name: value for field, value in request.ListFields()}
+            )
+        session.show(reply, _written)
+    except (ArtifactError, Failure) as error:
+        if not (skip_identical and error.details.get("same_content")):
             raise
 
 

@@ -1,57 +1,66 @@
-"""A failed call, with its remedy in the command line's own terms."""
+"""A failure, with its remedy in the command line's own terms."""
 
-from collections.abc import Mapping
+import re
+import shlex
+import sys
 from typing import Any
 
-from ..errors import Failure, Reason
+from artifactd.client import ArtifactError
+
+from ..errors import Failure
 from ..text import one_line
 
 # The service's hints name request fields. For these reasons, a person needs flags and commands.
 _HINTS = {
-    Reason.ARTIFACT_NOT_FOUND: "`artifactd list` shows what there is. --extra-dir adds a folder.",
-    Reason.PATH_NOT_ALLOWED: "A server reads under its --artifact-root and --read-root folders. It writes "
+    "ARTIFACT_NOT_FOUND": "`artifactd list` shows what there is. --extra-dir adds a folder.",
+    "DEADLINE_EXCEEDED": "Raise --timeout.",
+    "PATH_NOT_ALLOWED": "A server reads under its --artifact-root and --read-root folders. It writes "
     "under an --export-root and any --allowed-root, and never where it reads or in .git.",
-    Reason.TARGET_EXISTS: "Pass --overwrite-unedited to refresh it unless someone has edited it, "
+    "TARGET_EXISTS": "Pass --overwrite-unedited to refresh it unless someone has edited it, "
     "or choose another target. --overwrite replaces it, edits and all.",
-    Reason.TARGET_NOT_A_FILE: "Remove it, or choose another target.",
-    Reason.TOKEN_INVALID: "Set ARTIFACTD_TOKEN, or pass --token, with one from the server's --token-file.",
-    Reason.SCOPE_MISSING: "Pass --local to write on this machine, or use a token with the `export` scope.",
-    Reason.UNRECOGNIZED_ARTIFACT: "`read` takes a pack's JSON file, and `inspect` a definition too.",
+    "TARGET_NOT_A_FILE": "Remove it, or choose another target.",
+    "TOKEN_INVALID": "Set ARTIFACTD_TOKEN, or pass --token, with one from the server's --token-file.",
+    "SCOPE_MISSING": "Pass --local to write on this machine, or use a token with the `export` scope.",
+    "UNRECOGNIZED_ARTIFACT": "`read` takes a pack's JSON file, and `inspect` a definition too.",
 }
-_HINTS_BY_CODE = {Reason.Name(reason): hint for reason, hint in _HINTS.items()}
 _EDITED_HINT = "Keep it, or move it aside and export again. --overwrite would erase what is in it."
 
 
-class CallFailed(Exception):
-    """`code` is the service's reason or, for a call that never reached it, gRPC's status."""
+class CommandError(ArtifactError):
+    """A failure whose hint is already for the command line."""
 
-    def __init__(
-        self,
-        code: str,
-        message: str,
-        hint: str = "",
-        details: Mapping[str, bool] = {},
-        keep_hint: bool = False,
-    ) -> None:
-        self.code = code
-        self.cause = message.removesuffix(hint).strip()
-        self.hint = hint
-        self.details = details
-        self._keep_hint = keep_hint
 
-    @classmethod
-    def of(cls, failure: Failure, keep_hint: bool = False) -> "CallFailed":
-        return cls(failure.code, failure.cause, failure.hint, failure.details, keep_hint)
+def explained(error: ArtifactError | Failure) -> CommandError:
+    """`error` came from the client or, if it is a `Failure`, from work on this machine's own files."""
+    if isinstance(error, CommandError):
+        return error
+    reason = error.code if isinstance(error, Failure) else error.reason
+    hint = _HINTS.get(reason, error.hint)
+    if error.details.get("edited"):
+        hint = _EDITED_HINT
+    elif reason == "UNAVAILABLE":
+        hint = _no_server_hint()
+    elif isinstance(error, Failure) and reason == "PATH_NOT_ALLOWED":
+        hint = error.hint
+    return CommandError(reason, error.cause, hint, details=error.details)
 
-    @property
-    def command_line_hint(self) -> str:
-        if self.details.get("edited"):
-            return _EDITED_HINT
-        return self.hint if self._keep_hint else _HINTS_BY_CODE.get(self.code, self.hint)
 
-    def for_a_person(self) -> str:
-        cause, hint = one_line(f"{self.cause} ({self.code})"), one_line(self.command_line_hint)
-        return f"{cause}\nHint: {hint}" if hint else cause
+def for_a_person(error: CommandError) -> str:
+    cause = one_line(f"{error.cause} ({error.reason})")
+    return f"{cause}\nHint: {one_line(error.hint)}" if error.hint else cause
 
-    def as_dict(self) -> dict[str, Any]:
-        return {**self.details, "code": self.code, "message": self.cause, "hint": self.command_line_hint}
+
+def for_a_script(error: CommandError) -> dict[str, Any]:
+    return {**error.details, "code": error.reason, "message": error.cause, "hint": error.hint}
+
+
+def _no_server_hint() -> str:
+    hint = "Start one with `artifactd serve`, or check --server and the --tls options."
+    kept, words = [], iter(sys.argv[1:])
+    for word in words:
+        # An address would clash with --no-server, and a token or a URL's query must not be shown.
+        if word in ("--server", "--token"):
+            next(words, None)
+        elif not word.startswith(("--server=", "--token=")):
+            kept.append(re.sub(r"(https?://[^?]*)\?.*", r"\1?...", word))
+    return f"{hint} Or do without: {shlex.join(['artifactd', *kept, '--no-server'])}"

@@ -1,22 +1,25 @@
+"""`artifactd inspect`."""
+
 import os
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import click
 import cloup
 
-from artifactd.v1.common_pb2 import ToolError
-from artifactd.v1.inspect_pb2 import InspectArtifactRequest
+from artifactd.client import ArtifactError
+from artifactd.v1.inspect_pb2 import RegistrySource
 
 from .. import limits
-from ..errors import Failure
-from ..formats.document import SUFFIXES, decode, names_yaml
-from ..formats.kinds import SECTIONS
+from ..errors import LOAD_FAILURES
+from ..formats.documents.document import SUFFIXES, decode, names_yaml
+from ..formats.packs.kinds import SECTIONS
 from ..text import quoted
 from . import params
-from .client import Client, with_client
-from .failures import CallFailed
+from .failures import CommandError
 from .outline import outline
+from .session import Session, with_session
 from .slugs import complete_source, identify_source
 
 _ORIGIN = re.compile(r"^https?://[^/?#@*]+(?![^/?#])")
@@ -54,9 +57,9 @@ _ORIGIN = re.compile(r"^https?://[^/?#@*]+(?![^/?#])")
         "--origin-headers", metavar="FILE", type=params.Path(), help="With no server: as for `serve`."
     ),
 )
-@with_client
+@with_session
 async def inspect(
-    client: Client,
+    session: Session,
     source: Sequence[str],
     on_server: bool,
     registry: str | None,
@@ -76,51 +79,61 @@ async def inspect(
     """
     if (edition or artifact_version) and not registry:
         raise click.UsageError("--edition and --artifact-version go with --registry.")
-    if (origins or origin_headers) and not client.own_store:
+    if (origins or origin_headers) and not session.own_grants:
         raise click.UsageError("--allow-origin and --origin-headers go with --no-server.")
-    request = InspectArtifactRequest(
-        sections=[SECTIONS[name] for name in sections],
-        max_items=max_items or (None if client.as_json else limits.MAX_ITEMS),
-        bundle_item=bundle_item or "",
-    )
+    named: dict[str, Any]
     match source:
         case [name] if registry:
-            request.registry.registry_url, request.registry.artifact_name = registry, name
-            request.registry.edition, request.registry.version = edition or "", artifact_version or ""
+            release = RegistrySource(
+                registry_url=registry,
+                artifact_name=name,
+                edition=edition or "",
+                version=artifact_version or "",
+            )
+            named = {"registry": release}
         case _ if registry:
             raise click.UsageError("Give one name with --registry.")
         case [url] if url.startswith(("http://", "https://")):
-            request.url = url
+            named = {"url": url}
         case [path] if on_server:
-            client.grant(params.folders_of(path))
-            request.MergeFrom(InspectArtifactRequest(**params.by_path(path, extra_dirs)))
+            session.grant(params.folders_of(path))
+            named = params.by_path(path, extra_dirs)
         case [path] if _is_file(path):
-            room = limits.FILE_BYTES if client.own_store else limits.REQUEST_BYTES - limits.KIB
-            text = _local_text(path, room)
-            setattr(request, "artifact_yaml" if is_yaml or names_yaml(path) else "artifact_json", text)
+            room = limits.FILE_BYTES if session.own_grants else limits.REQUEST_BYTES - limits.KIB
+            named = {
+                "artifact_yaml" if is_yaml or names_yaml(path) else "artifact_json": _local_text(path, room)
+            }
         case _:
-            stored = await identify_source(client, source, extra_dirs)
-            request.MergeFrom(InspectArtifactRequest(stored=stored, extra_artifact_dirs=extra_dirs))
-    if is_yaml and not request.HasField("artifact_yaml"):
+            named = {
+                "stored": await identify_source(session, source, extra_dirs),
+                "extra_artifact_dirs": extra_dirs,
+            }
+    if is_yaml and "artifact_yaml" not in named:
         raise click.UsageError("--yaml goes with a local FILE. Anything else is YAML only by its name.")
-    if typed_url := request.url or registry:
-        client.grant(origins=[*origins, *_ORIGIN.findall(typed_url)], headers=origin_headers)
-    reply = await client.call("InspectArtifact", request)
-    if reply.HasField("error"):
-        raise _load_failure(reply.error, request, source[0])
-    client.show(reply, outline)
+    if typed_url := named.get("url") or registry:
+        session.grant(origins=[*origins, *_ORIGIN.findall(typed_url)], headers=origin_headers)
+    try:
+        reply = await session.client.inspect(
+            **named,
+            sections=[SECTIONS[name] for name in sections],
+            max_items=max_items or (None if session.as_json else limits.MAX_ITEMS),
+            bundle_item=bundle_item or "",
+        )
+    except ArtifactError as error:
+        if error.reason not in LOAD_FAILURES or ("stored" in named and not bundle_item):
+            raise
+        raise _in_typed_terms(error, next(iter(named)), source[0]) from None
+    session.show(reply, outline)
 
 
-def _load_failure(error: ToolError, request: InspectArtifactRequest, typed: str) -> CallFailed:
-    source, cause, hint = request.WhichOneof("source"), error.message.removesuffix(error.hint), error.hint
-    if source in ("artifact_json", "artifact_yaml"):
-        cause = cause.replace(f'"{source}"', quoted(typed), 1)
-    if source == "artifact_json" and error.code == "MALFORMED_ARTIFACT" and not typed.endswith(".json"):
+def _in_typed_terms(error: ArtifactError, field: str, typed: str) -> CommandError:
+    """A local file's text is sent in a field, and the service knows it only by that field's name."""
+    cause, hint = error.cause, error.hint
+    if field in ("artifact_json", "artifact_yaml"):
+        cause = cause.replace(f'"{field}"', quoted(typed), 1)
+    if field == "artifact_json" and error.reason == "MALFORMED_ARTIFACT" and not typed.endswith(".json"):
         hint += " If it is YAML, pass --yaml."
-    details = {"retryable": True} if error.retryable else {}
-    return CallFailed(
-        error.code, cause, hint, details, keep_hint=source != "stored" or bool(request.bundle_item)
-    )
+    return CommandError(error.reason, cause, hint, details=error.details)
 
 
 def _is_file(word: str) -> bool:
@@ -137,9 +150,7 @@ def _local_text(path: str, room: int) -> str:
     except OSError as error:
         cause = f"Cannot read {quoted(path)}: {error.strerror}."
         hint = "For a file on the server, use --on-server."
-        raise CallFailed("ARTIFACT_NOT_FOUND", cause, hint, keep_hint=True) from None
-    except Failure as failure:
-        raise CallFailed.of(failure) from None
+        raise CommandError("ARTIFACT_NOT_FOUND", cause, hint) from None
     cause = f"{quoted(path)} is over the limit of {room / limits.MIB:.0f} MiB."
     hint = f"Up to {limits.FILE_BYTES // limits.MIB} MiB, use --no-server or --on-server."
-    raise CallFailed("TOO_LARGE", cause, hint)
+    raise CommandError("TOO_LARGE", cause, hint)

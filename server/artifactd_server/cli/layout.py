@@ -5,12 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from click import style
-from google.protobuf.struct_pb2 import Struct, Value
 
-from artifactd.v1.inspect_pb2 import ArtifactKind, Field, InspectArtifactResponse
 from artifactd.v1.pack_pb2 import ArtifactMetadata
 
-from ..formats.kinds import LEADING_KEYS
+from ..formats.packs.kinds import LEADING_KEYS
 from ..text import one_line
 
 MAX_CELL = 100
@@ -25,32 +23,6 @@ def created(metadata: ArtifactMetadata) -> str:
     if not metadata.HasField("created_at"):
         return "undated"
     return f"{metadata.created_at.ToDatetime():%Y-%m-%d %H:%MZ}"
-
-
-def kind_name(reply: InspectArtifactResponse) -> str:
-    return ArtifactKind.Name(reply.artifact_kind).removeprefix("ARTIFACT_KIND_").lower()
-
-
-def in_file_order(fields: Mapping[str, Field]) -> list[tuple[str, Field]]:
-    return sorted(fields.items(), key=lambda item: item[1].position)
-
-
-def plain(value: Value | Struct) -> Any:
-    if isinstance(value, Struct):
-        return {key: plain(member) for key, member in sorted(value.fields.items())}
-    match value.WhichOneof("kind"):
-        case "struct_value":
-            return plain(value.struct_value)
-        case "list_value":
-            return [plain(member) for member in value.list_value.values]
-        case "number_value":
-            number = value.number_value
-            return int(number) if number.is_integer() and abs(number) < 1e21 else number
-        case "string_value":
-            return value.string_value
-        case "bool_value":
-            return value.bool_value
-    return None
 
 
 def leading_key(entry: Mapping[str, Any]) -> str | None:

@@ -1,3 +1,5 @@
+"""`artifactd list`, and the filters that other commands share with it."""
+
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -7,15 +9,15 @@ import click
 import cloup
 from click import style
 
-from artifactd.v1.list_pb2 import ListArtifactsRequest, ListArtifactsResponse
+from artifactd.v1.list_pb2 import ListArtifactsResponse
 from artifactd.v1.pack_pb2 import ArtifactMetadata
 
-from .. import limits
-from ..formats.kinds import Kind, kind_numbered
+from ..formats.documents.times import typed_time
+from ..formats.packs.kinds import Kind, kind_numbered
 from . import params
-from .client import Client, with_client
 from .layout import MAX_CELL, NotedRow, created, noted_table
 from .output import warn
+from .session import Session, with_session
 
 filter_options = cloup.option_group(
     "Filters",
@@ -26,13 +28,13 @@ filter_options = cloup.option_group(
     cloup.option(
         "--after",
         metavar="TIME",
-        type=params.time,
+        type=typed_time,
         help="Made since then: an ISO date or time (UTC unless it says), or an age such as 7d.",
     ),
     cloup.option(
         "--before",
         metavar="TIME",
-        type=params.time,
+        type=typed_time,
         help="Made at or before this time. A date alone is its first instant.",
     ),
     cloup.option("--weak/--strong", default=None, help="Only thin briefs, or only the others."),
@@ -44,20 +46,20 @@ filter_options = cloup.option_group(
 @cloup.command("list")
 @params.pack_argument(required=False)
 @filter_options
-@with_client
-async def list_(client: Client, **filters: Any) -> None:
+@with_session
+async def list_(session: Session, **filters: Any) -> None:
     """List packs, newest first.
 
     PACK narrows it to one kind, such as incident.
     """
-    listing = await all_pages(client, **filters)
-    client.show(listing, _rows)
-    if not listing.artifacts and client.own_store and any(Path(client.own_store.path).glob("*.json")):
-        warn(["Only the incident, repo and change folders of a store are listed. Is it one level up?"])
+    listing = await all_pages(session, **filters)
+    session.show(listing, _rows)
+    if not listing.artifacts and any(any(Path(store.path).glob("*.json")) for store in session.own_stores):
+        warn("Only the incident, repo and change folders of a store are listed. Is it one level up?")
 
 
 async def all_pages(
-    client: Client,
+    session: Session,
     pack: Kind | None = None,
     query: str | None = None,
     grep: str | None = None,
@@ -67,24 +69,21 @@ async def all_pages(
     limit: int | None = None,
     extra_dirs: Sequence[str] = (),
 ) -> ListArtifactsResponse:
-    request = ListArtifactsRequest(
-        query=query or "", content_query=grep or "", weak=weak, extra_artifact_dirs=extra_dirs
-    )
-    if pack:
-        request.pack = pack.number
-    if after:
-        request.created_after.FromDatetime(after)
-    if before:
-        request.created_before.FromDatetime(before)
     listing = ListArtifactsResponse()
-    while True:
-        request.page_size = min(limit - len(listing.artifacts), limits.MAX_PAGE) if limit else limits.MAX_PAGE
-        page = await client.call("ListArtifacts", request)
+    async for page in session.client.pages(
+        pack.name if pack else None,
+        limit=limit,
+        query=query or "",
+        content_query=grep or "",
+        created_after=after,
+        created_before=before,
+        weak=weak,
+        extra_artifact_dirs=extra_dirs,
+    ):
         listing.MergeFrom(page)
         listing.envelope.warnings[:] = dict.fromkeys(listing.envelope.warnings)
-        listing.next_page_token = request.page_token = page.next_page_token
-        if not page.next_page_token or len(listing.artifacts) == limit:
-            return listing
+        listing.next_page_token = page.next_page_token
+    return listing
 
 
 def _rows(reply: ListArtifactsResponse) -> Iterator[str]:

@@ -1,3 +1,5 @@
+"""The `artifactd` command, and the commands under it."""
+
 import click
 import cloup
 

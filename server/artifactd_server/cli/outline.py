@@ -9,19 +9,9 @@ from google.protobuf.struct_pb2 import Value
 
 from artifactd.v1.inspect_pb2 import Field, InspectArtifactResponse
 
+from ..formats.definitions.replies import in_file_order, kind_name, plain
 from ..text import one_line, shortened
-from .layout import (
-    MAX_CELL,
-    NotedRow,
-    heading,
-    in_file_order,
-    inline,
-    kind_name,
-    lines,
-    noted_table,
-    plain,
-    table,
-)
+from .layout import MAX_CELL, NotedRow, heading, inline, lines, noted_table, table
 
 
 def outline(reply: InspectArtifactResponse) -> Iterator[str]:

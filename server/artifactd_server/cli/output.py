@@ -25,6 +25,6 @@ def echo(lines: Iterable[str]) -> None:
         click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
 
 
-def warn(warnings: Iterable[str]) -> None:
+def warn(*warnings: str) -> None:
     for warning in warnings:
         click.echo(f"Warning: {one_line(warning)}", err=True)

@@ -1,9 +1,7 @@
 """Arguments as people type them."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 import click
@@ -11,7 +9,7 @@ import cloup
 from click.shell_completion import CompletionItem
 
 from ..addresses import unix_path
-from ..formats.kinds import KINDS, Kind
+from ..formats.packs.kinds import KINDS, Kind
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -20,7 +18,6 @@ PACK_SPELLINGS = {
     name: kind for kind in KINDS.values() for name in (kind.folder, kind.name, f"pack_{kind.folder}")
 }
 PACK_HELP = f"PACK is one of {', '.join(_SHORT_NAMES)}. The slug `latest` means the newest."
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 class Text(click.types.StringParamType):
@@ -82,18 +79,6 @@ def pack_argument(required: bool = True) -> Callable[[Command], Command]:
     return cloup.argument(
         "pack", type=pack_kind, required=required, metavar=metavar, shell_complete=complete_pack
     )
-
-
-def time(text: str) -> datetime:
-    try:
-        if ago := re.fullmatch(r"(\d+)([mhdw])", text):
-            return datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
-        moment = datetime.fromisoformat(text.upper())
-        return moment.astimezone(UTC) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
-        raise ValueError(
-            f"{text!r} is not like 2026-11-03, 2026-11-03T09:15+01:00, 90m, 12h, 7d or 2w."
-        ) from None
 
 
 extra_dirs = cloup.option(

@@ -1,3 +1,5 @@
+"""`artifactd read`."""
+
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,15 +8,15 @@ import click
 import cloup
 from click import style
 
-from artifactd.v1.read_pb2 import ReadArtifactRequest, ReadArtifactResponse
+from artifactd.v1.read_pb2 import ReadArtifactResponse
 
-from ..formats.document import SUFFIXES
-from ..formats.kinds import LEADING_KEYS, kind_numbered
+from ..formats.documents.document import SUFFIXES
+from ..formats.packs.kinds import LEADING_KEYS, kind_numbered
 from ..text import one_line
 from . import params
-from .client import Client, with_client
 from .layout import created, heading, lines, table
 from .output import warn
+from .session import Session, with_session
 from .slugs import complete_source, identify_source
 
 MAX_EVIDENCE = 20
@@ -28,9 +30,9 @@ MAX_EVIDENCE = 20
     cloup.option("--snippet", is_flag=True, help="Print a few lines of markdown, to paste elsewhere."),
     params.extra_dirs,
 )
-@with_client
+@with_session
 async def read(
-    client: Client, source: Sequence[str], markdown: bool, snippet: bool, extra_dirs: Sequence[str]
+    session: Session, source: Sequence[str], markdown: bool, snippet: bool, extra_dirs: Sequence[str]
 ) -> None:
     """Show one pack.
 
@@ -38,22 +40,21 @@ async def read(
     """
     match source:
         case [path] if "/" in path or path.endswith(SUFFIXES):
-            client.grant(params.folders_of(path))
-            request = ReadArtifactRequest(**params.by_path(path, extra_dirs))
+            session.grant(params.folders_of(path))
+            named = params.by_path(path, extra_dirs)
         case _:
-            ref = await identify_source(client, source, extra_dirs)
-            request = ReadArtifactRequest(pack=ref.pack, slug=ref.slug, extra_artifact_dirs=extra_dirs)
-    if markdown and snippet and not client.as_json:
+            ref = await identify_source(session, source, extra_dirs)
+            named = {"pack": ref.pack, "slug": ref.slug, "extra_artifact_dirs": extra_dirs}
+    if markdown and snippet and not session.as_json:
         raise click.UsageError("Give --markdown or --snippet, not both.")
-    request.include_markdown, request.include_snippet = markdown, snippet
-    reply = await client.call("ReadArtifact", request)
+    reply = await session.client.read(**named, include_markdown=markdown, include_snippet=snippet)
     text = reply.markdown or reply.snippet
-    if client.as_json or not (markdown or snippet):
-        client.show(reply, _brief)
+    if session.as_json or not (markdown or snippet):
+        session.show(reply, _brief)
     elif sys.stdout.isatty():
-        client.show(reply, lambda _: lines(text))
+        session.show(reply, lambda _: lines(text))
     else:  # A file or a pipe gets the exact bytes. Escaping is for terminals.
-        warn(reply.envelope.warnings)
+        warn(*reply.envelope.warnings)
         click.echo(reply.raw_markdown or text.encode(), nl=False)
 
 

@@ -7,10 +7,12 @@ from typing import Any
 import click
 import cloup
 
+from artifactd.client import DEFAULT_SERVER
+
 from ..errors import ConfigError
 from ..guard.roots import Root
 from ..settings import Grants, Settings
-from . import DEFAULT_ADDRESS, params
+from . import params
 
 DEFAULT_ROOT = "~/.ollama-intern/artifacts"
 
@@ -62,7 +64,7 @@ def grants_from(
 @grant_options
 @cloup.option_group(
     "Who may call",
-    _flag("--listen", "ADDR", "HOST:PORT or unix:PATH.", default=DEFAULT_ADDRESS),
+    _flag("--listen", "ADDR", "HOST:PORT or unix:PATH.", default=DEFAULT_SERVER),
     _flag("--token-file", "FILE", "Require a bearer token. One `NAME read|export TOKEN` a line."),
     _flag("--tls-cert", "FILE", "Serve TLS with this PEM certificate chain."),
     _flag("--tls-key", "FILE", "The PEM key for --tls-cert."),

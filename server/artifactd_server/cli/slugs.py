@@ -9,48 +9,49 @@ from unicodedata import normalize
 import click
 from click.shell_completion import CompletionItem
 
+from artifactd.client import ArtifactError
 from artifactd.v1.common_pb2 import ArtifactRef
 
 from .. import limits
-from ..formats.kinds import Kind, kind_numbered
+from ..formats.packs.kinds import Kind, kind_numbered
 from ..text import quoted
 from . import params
-from .client import Client, take_client
-from .failures import CallFailed
+from .failures import CommandError
 from .listing import all_pages
 from .output import warn
+from .session import Session, take_session
 
 LATEST = "latest"
 # A shell pastes a completion in as it is, so a slug with any other character is not offered.
 _SAFE_IN_A_SHELL = re.compile(r"\w[\w.+-]*")
 
 
-async def identify(client: Client, kind: Kind | None, slug: str, extra_dirs: Sequence[str]) -> ArtifactRef:
+async def identify(session: Session, kind: Kind | None, slug: str, extra_dirs: Sequence[str]) -> ArtifactRef:
     """With no `kind`, the slug must belong to one kind alone."""
     if kind and slug != LATEST:
         return ArtifactRef(pack=kind.number, slug=slug)
-    similar = await all_pages(client, pack=kind, query=slug, extra_dirs=extra_dirs)
+    similar = await all_pages(session, pack=kind, query=slug, extra_dirs=extra_dirs)
     # A broken file may be the one that was meant.
-    warn(warning for warning in similar.envelope.warnings if slug == LATEST or slug in warning)
+    warn(*(warning for warning in similar.envelope.warnings if slug == LATEST or slug in warning))
     found = [one for one in similar.artifacts if normalize("NFC", one.slug) == normalize("NFC", slug)]
     if not found and slug == LATEST:
-        found = list((await all_pages(client, pack=kind, limit=1, extra_dirs=extra_dirs)).artifacts)
+        found = list((await all_pages(session, pack=kind, limit=1, extra_dirs=extra_dirs)).artifacts)
     kinds = sorted({kind_numbered(one.pack).folder for one in found})
     if not kinds:
         cause = "There are no such packs." if slug == LATEST else f"No pack has the slug {quoted(slug)}."
-        raise CallFailed("ARTIFACT_NOT_FOUND", cause)
+        raise ArtifactError("ARTIFACT_NOT_FOUND", cause)
     if len(kinds) > 1:
         hint = f"Put {' or '.join(kinds)} before it."
-        raise CallFailed("AMBIGUOUS_IDENTITY", f"Several kinds of pack have the slug {quoted(slug)}.", hint)
+        raise CommandError("AMBIGUOUS_IDENTITY", f"Several kinds of pack have the slug {quoted(slug)}.", hint)
     return ArtifactRef(pack=found[0].pack, slug=found[0].slug)
 
 
-async def identify_source(client: Client, source: Sequence[str], extra_dirs: Sequence[str]) -> ArtifactRef:
+async def identify_source(session: Session, source: Sequence[str], extra_dirs: Sequence[str]) -> ArtifactRef:
     match source:
         case [pack, slug]:
-            return await identify(client, params.pack_kind(pack), slug, extra_dirs)
+            return await identify(session, params.pack_kind(pack), slug, extra_dirs)
         case [slug] if slug and slug.lower() not in params.PACK_SPELLINGS:
-            return await identify(client, None, slug, extra_dirs)
+            return await identify(session, None, slug, extra_dirs)
     raise click.UsageError("Give a slug, or PACK and a slug, or a file. `artifactd list` shows the slugs.")
 
 
@@ -71,10 +72,10 @@ def complete_source(context: click.Context, parameter: click.Parameter, begun: s
 
 def _slugs(context: click.Context, kind: Kind | None, begun: str) -> list[str]:
     options = {**context.params, "timeout": 2}
-    with suppress(CallFailed, click.ClickException):
+    with suppress(ArtifactError, click.ClickException):
         listing = partial(
             all_pages, pack=kind, query=begun, limit=limits.MAX_PAGE, extra_dirs=options["extra_dirs"] or ()
         )
-        slugs = [LATEST, *(one.slug for one in take_client(options).run(listing).artifacts)]
+        slugs = [LATEST, *(one.slug for one in take_session(options).run(listing).artifacts)]
         return [slug for slug in slugs if slug.startswith(begun) and _SAFE_IN_A_SHELL.fullmatch(slug)]
     return []

@@ -6,8 +6,9 @@ from artifactd.v1.export_pb2 import ExportToPathRequest
 
 from ..call import Call, Work
 from ..encoded import Encoded, encode
-from ..formats import export_header, packs
-from ..formats.cache import Cache
+from ..formats.documents.cache import Cache
+from ..formats.exports import export_header
+from ..formats.packs import summaries
 from ..guard.writing import Writer
 from ..store.pairs import Pairs, when_settled
 from ..store.resolver import Resolver
@@ -19,15 +20,15 @@ async def export(
 ) -> Encoded:
     check_options(request)
     destination = writer.destination(request.target_path, request.allowed_roots)
-    extra_dirs = resolver.reader.extra_dirs(request.extra_artifact_dirs)
+    location = resolver.locate(request, resolver.reader.extra_dirs(request.extra_artifact_dirs))
 
     def load() -> tuple[Exportable, tuple[str, ...]]:
         """Apart from the write, so that the parsed JSON is gone before any wait for the disk."""
-        stored = resolver.by_identity(request.pack, request.slug, extra_dirs, call)
+        stored = resolver.load(location, call)
         call.source = stored.path
         markdown, warnings = pairs.markdown(stored, call)
         source = cache.value(export_header.source_of, stored.document, stored.summary)
-        warnings += stored.warnings + cache.value(packs.version_warnings, stored.document)
+        warnings += stored.warnings + cache.value(summaries.version_warnings, stored.document)
         return Exportable(source, stored.summary.created_nanos, markdown), warnings
 
     def step() -> Encoded:
@@ -36,5 +37,5 @@ async def export(
         call.path = target.path
         return encode(write_export(pack, target, request, call.hold, call.check), *warnings)
 
-    roots = {destination.root, *resolver.roots(extra_dirs)}
+    roots = {destination.root, *location.roots}
     return await when_settled(partial(call.run, Work.WRITE, roots, step))

@@ -9,8 +9,9 @@ from artifactd.v1.export_pb2 import ExportToPathRequest, ExportToPathResponse, H
 
 from .. import limits
 from ..errors import Failure, Reason, invalid
-from ..formats import export_header
-from ..formats.export_header import EXPORTED_AT, SHA256, SOURCE_JSON, Source, with_lf, without
+from ..formats.exports import export_header
+from ..formats.exports.export_header import EXPORTED_AT, SHA256, SOURCE_JSON, Source, with_lf, without
+from ..formats.packs.kinds import KINDS
 from ..guard.atomic import Slot
 from ..guard.reading import OnSize, Status, version
 from ..guard.writing import Target
@@ -69,11 +70,11 @@ def write_export(
                 if is_intact and _gist(text) == _gist(with_lf(content)):
                     slot.sync()  # The write that this repeats may have died before that step.
                     exported = export_header.exported_nanos(text) or now
-                    return _response(pack, target, request, exported, unchanged=True)
+                    return _response(pack, target, exported, unchanged=True)
             elif old and not request.overwrite:
                 raise _exists(slot, content)
             if slot.write(content, old, partial(last_look, slot, old, existing)):
-                return _response(pack, target, request, now, len(content), overwrote=old is not None)
+                return _response(pack, target, now, len(content), overwrote=old is not None)
 
 
 def _read_existing(slot: Slot, old: Status, on_size: OnSize) -> bytes:
@@ -121,7 +122,6 @@ def _exists(slot: Slot, content: bytes) -> Failure:
 def _response(
     pack: Exportable,
     target: Target,
-    request: ExportToPathRequest,
     exported_nanos: int,
     size: int = 0,
     overwrote: bool = False,
@@ -132,7 +132,7 @@ def _response(
     )
     response.exported_at.FromNanoseconds(exported_nanos)
     provenance = response.provenance
-    provenance.pack = request.pack
+    provenance.pack = KINDS[pack.source.pack].number
     provenance.slug = pack.source.slug
     provenance.source_json_path = pack.source.source_json
     if pack.created_nanos is not None:

@@ -5,32 +5,21 @@ from functools import partial
 
 from yarl import URL
 
-from artifactd.v1.common_pb2 import ToolError
 from artifactd.v1.inspect_pb2 import InspectArtifactRequest, InspectArtifactResponse
 
 from .. import limits
 from ..call import Call, Result, Work
 from ..encoded import Encoded, encode
-from ..errors import Failure, Reason, invalid
-from ..formats.cache import Cache
-from ..formats.document import SUFFIXES, Document, names_yaml
-from ..formats.inspection import View, describe
-from ..formats.kinds import SECTIONS
-from ..formats.registry_index import Release, Wanted, find_release, verified
+from ..errors import LOAD_FAILURES, Failure, invalid
+from ..formats.definitions.inspection import View, describe
+from ..formats.definitions.registry_index import Release, Wanted, find_release, verified
+from ..formats.documents.cache import Cache
+from ..formats.documents.document import SUFFIXES, Document, names_yaml
+from ..formats.packs.kinds import SECTIONS
 from ..remote import urls
 from ..remote.fetcher import Fetcher, Session
-from ..store.resolver import Resolver
+from ..store.resolver import Location, Resolver
 
-# These say that the artifact is at fault, not the request or the server.
-_LOAD_FAILURES = {
-    Reason.ARTIFACT_NOT_FOUND,
-    Reason.AMBIGUOUS_IDENTITY,
-    Reason.MALFORMED_ARTIFACT,
-    Reason.UNRECOGNIZED_ARTIFACT,
-    Reason.TOO_LARGE,
-    Reason.FETCH_FAILED,
-    Reason.INTEGRITY_MISMATCH,
-}
 _INDEX = "registry.json"
 _ALL_SECTIONS = frozenset(SECTIONS)
 
@@ -47,12 +36,11 @@ class Inspector:
         try:
             return await self._inspect(request, call)
         except Failure as failure:
-            if failure.reason not in _LOAD_FAILURES:
+            if failure.code not in LOAD_FAILURES:
                 raise
             call.reason = failure.code
-            is_inline = request.WhichOneof("source") in ("artifact_json", "artifact_yaml")
-            retryable = failure.details.get("retryable", False) and not is_inline
-            error = ToolError(code=failure.code, message=str(failure), hint=failure.hint, retryable=retryable)
+            error = failure.as_tool_error()
+            error.retryable &= request.WhichOneof("source") not in ("artifact_json", "artifact_yaml")
             return encode(InspectArtifactResponse(error=error))
 
     async def _inspect(self, request: InspectArtifactRequest, call: Call) -> Encoded:
@@ -65,8 +53,8 @@ class Inspector:
                 self._cache.value(verified, document, release)
             return self._cache.value(describe, document, view)
 
-        def stored() -> Encoded:
-            pack = resolver.by_identity(request.stored.pack, request.stored.slug, extra_dirs, call)
+        def stored(location: Location) -> Encoded:
+            pack = resolver.load(location, call)
             wire, warnings = described(pack.document)
             return Encoded(wire, pack.warnings + warnings)
 
@@ -75,7 +63,8 @@ class Inspector:
 
         match source := request.WhichOneof("source"):
             case "stored":
-                return await call.run(Work.READ, resolver.roots(extra_dirs), stored)
+                location = resolver.locate(request.stored, extra_dirs)
+                return await call.run(Work.READ, location.roots, partial(stored, location))
             case "json_path":
                 path = resolver.reader.json_path(request.json_path, extra_dirs, *SUFFIXES)
                 return await call.run(Work.READ, [resolver.reader.root_of(path)], partial(by_path, path))

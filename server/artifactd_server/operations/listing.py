@@ -17,8 +17,8 @@ from .. import limits
 from ..call import Call, Work
 from ..encoded import Encoded, as_field
 from ..errors import invalid
-from ..formats.kinds import kind_numbered
-from ..formats.search import matches, words_of
+from ..formats.packs.kinds import kind_numbered
+from ..formats.packs.search import matches, words_of
 from ..store.catalog import Catalog, Snapshot
 from ..store.entries import Entry
 from ..store.resolver import Resolver

@@ -4,15 +4,15 @@ import time
 from functools import partial
 
 from artifactd.v1.export_pb2 import HEADER_STYLE_UNSPECIFIED
-from artifactd.v1.read_pb2 import ReadArtifactRequest, ReadArtifactResponse
+from artifactd.v1.read_pb2 import BatchReadArtifactsRequest, ReadArtifactRequest, ReadArtifactResponse
 
 from ..call import Call, Work
 from ..encoded import Encoded, encode
-from ..errors import invalid
-from ..formats import export_header, packs
-from ..formats.cache import Cache
-from ..formats.document import Document
-from ..formats.snippets import snippet
+from ..formats.documents.cache import Cache
+from ..formats.documents.document import Document
+from ..formats.exports import export_header
+from ..formats.packs import summaries
+from ..formats.packs.snippets import snippet
 from ..store.pairs import Pairs, when_settled
 from ..store.resolver import Resolver, StoredPack
 
@@ -26,23 +26,18 @@ class PackReader:
         self._pairs = pairs
 
     async def __call__(self, request: ReadArtifactRequest, call: Call) -> Encoded:
-        resolver = self._resolver
-        if bool(request.json_path) == bool(request.pack or request.slug):
-            raise invalid("The request must name one pack, one way.", "Set pack and slug, or else json_path.")
-        extra_dirs = resolver.reader.extra_dirs(request.extra_artifact_dirs)
-        path = request.json_path and resolver.reader.json_path(request.json_path, extra_dirs, ".json")
+        location = self._resolver.locate(
+            request, self._resolver.reader.extra_dirs(request.extra_artifact_dirs)
+        )
 
         def step() -> Encoded:
-            if path:
-                return self.reply(resolver.by_path(path, call), request, call)
-            return self.reply(
-                resolver.by_identity(request.pack, request.slug, extra_dirs, call), request, call
-            )
+            return self.reply(self._resolver.load(location, call), request, call)
 
-        roots = [resolver.reader.root_of(path)] if path else resolver.roots(extra_dirs)
-        return await when_settled(partial(call.run, Work.READ, roots, step))
+        return await when_settled(partial(call.run, Work.READ, location.roots, step))
 
-    def reply(self, stored: StoredPack, wanted: ReadArtifactRequest, call: Call) -> Encoded:
+    def reply(
+        self, stored: StoredPack, wanted: ReadArtifactRequest | BatchReadArtifactsRequest, call: Call
+    ) -> Encoded:
         extras = self._markdown(stored, call) if wanted.include_markdown else Encoded(b"")
         wire, warnings = self._cache.value(_typed, stored.document, stored.summary)
         parts = [wire, extras.wire]
@@ -65,5 +60,5 @@ class PackReader:
         return encode(reply, *warnings)
 
 
-def _typed(document: Document, summary: packs.Summary) -> Encoded:
-    return encode(packs.convert(document, summary))
+def _typed(document: Document, summary: summaries.Summary) -> Encoded:
+    return encode(summaries.convert(document, summary))

@@ -15,7 +15,7 @@ from .. import limits
 from ..call import Call
 from ..encoded import Encoded, as_field
 from ..errors import overloaded
-from ..formats.kinds import Kind, kind_numbered
+from ..formats.packs.kinds import Kind, kind_numbered
 from ..store.catalog import Catalog, Snapshot
 from ..store.entries import Entry
 from ..store.feed import Feed

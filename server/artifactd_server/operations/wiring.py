@@ -6,13 +6,14 @@ from typing import Any
 
 from ..call import Call
 from ..encoded import Encoded
-from ..formats.cache import Cache
+from ..formats.documents.cache import Cache
 from ..guard.writing import Writer
 from ..remote.fetcher import Fetcher
 from ..settings import Grants
 from ..store.catalog import Catalog
 from ..store.pairs import Pairs
 from ..store.resolver import Resolver
+from .batch import read_batch
 from .diff import diff
 from .export import export
 from .inspect import Inspector
@@ -35,8 +36,10 @@ class Operations:
         resolver = Resolver(grants.artifact_root, grants.read_roots, cache)
         catalog, pairs = Catalog(resolver, on_unreadable), Pairs(resolver, cache)
         writer = Writer(grants.export_roots, grants.readable_roots)
+        reader = PackReader(resolver, cache, pairs)
         self.unary: dict[str, Callable[[Any, Call], Awaitable[Encoded]]] = {
-            "ReadArtifact": PackReader(resolver, cache, pairs),
+            "ReadArtifact": reader,
+            "BatchReadArtifacts": partial(read_batch, resolver, reader),
             "ExportToPath": partial(export, resolver, cache, pairs, writer),
             "InspectArtifact": Inspector(resolver, cache, fetcher),
             "ListArtifacts": Lister(resolver, catalog),

@@ -10,7 +10,7 @@ from yarl import URL
 from .. import limits
 from ..call import Call
 from ..errors import overloaded
-from ..formats.document import SUFFIXES, Document, names_yaml
+from ..formats.documents.document import SUFFIXES, Document, names_yaml
 from .origins import Origins
 from .urls import fetch_failed, shown
 

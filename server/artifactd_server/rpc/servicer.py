@@ -12,7 +12,7 @@ from artifactd.v1.diff_pb2 import DiffArtifactsRequest
 from artifactd.v1.export_pb2 import ExportToPathRequest
 from artifactd.v1.inspect_pb2 import InspectArtifactRequest
 from artifactd.v1.list_pb2 import ListArtifactsRequest
-from artifactd.v1.read_pb2 import ReadArtifactRequest
+from artifactd.v1.read_pb2 import BatchReadArtifactsRequest, ReadArtifactRequest
 from artifactd.v1.service_pb2_grpc import ArtifactServiceServicer
 from artifactd.v1.watch_pb2 import WatchArtifactsRequest
 
@@ -27,6 +27,9 @@ class Servicer(ArtifactServiceServicer):
         self._watch_seconds = max_connection_age * 1.1
 
     async def ReadArtifact(self, request: ReadArtifactRequest, context: Any) -> bytes:
+        return await self._service.answer(current_call.get(), request)
+
+    async def BatchReadArtifacts(self, request: BatchReadArtifactsRequest, context: Any) -> bytes:
         return await self._service.answer(current_call.get(), request)
 
     async def ExportToPath(self, request: ExportToPathRequest, context: Any) -> bytes:

@@ -32,7 +32,9 @@ class Admission:
 
     def lane(self, work: Work, roots: Collection[Root]) -> Quota:
         # Searches go one at a time, so that each finds the text that those before it have read.
-        threads = 1 if work is Work.SEARCH else LANE_THREADS
+        # So do batches from a local disk: they never wait for it, so more threads would only take turns.
+        is_serial = work is Work.SEARCH or (work is Work.BATCH and all(map(_is_local, roots)))
+        threads = 1 if is_serial else LANE_THREADS
         key = work, frozenset(roots)
         return self._lanes.setdefault(key, Quota(threads, "calls waiting for this storage"))
 
@@ -47,34 +49,33 @@ class AdmittedCall(Call):
     def __init__(self, admission: Admission) -> None:
         super().__init__()
         self._admission = admission
-        self._lane: Quota | None = None
+        self._lane: Quota | None = None  # None on the event loop.
         self._turn: Turn | None = None
         self._held = 0
         self._is_abandoned = False
 
     async def run(self, work: Work, roots: Collection[Root], step: Callable[[], Result]) -> Result:
-        if work is Work.READ and all(map(_is_local, roots)):
-            self.is_on_loop = True
-            try:
-                return step()
-            except LinkMet:
-                work = Work.LINKED_READ
-            except _NotSmall:
-                pass
-            finally:
-                self.is_on_loop, self._held = False, 0
-        self._lane = self._admission.lane(work, roots)
+        self.follows_links, self._lane, self._held = work not in (Work.READ, Work.BATCH), None, 0
         try:
+            if work is Work.READ and all(map(_is_local, roots)):
+                try:
+                    return step()
+                except _NotSmall:
+                    self._held = 0
+            self._lane = self._admission.lane(work, roots)
             return await self._on_thread(Claim(self._lane), step)
+        except LinkMet:
+            pass
         except asyncio.CancelledError:
             self._is_abandoned = work is not Work.SCAN
             raise
+        return await self.run(Work.LINKED_READ, roots, step)
 
     def hold(self, size: int) -> None:
         self._held += size
         if self._held <= SMALL_BYTES:
             return
-        if self.is_on_loop:
+        if self._lane is None:
             raise _NotSmall
         self._turn = self._turn or Turn(self.arrived, self._lane)
         self._admission.turns.take(self._turn, self._held, self.check)
@@ -105,9 +106,7 @@ class AdmittedCall(Call):
     def _run_here(self, step: Callable[[], Result]) -> Result:
         try:
             return step()
-        except (Failure, asyncio.CancelledError) as error:
-            # The frames that it passed through hold documents, whose memory is about to go to others.
-            error.__context__ = error.__cause__ = error.__traceback__ = None
-            raise
+        except Failure as failure:
+            raise failure.without_frames() from None
         finally:
             self.let_go()

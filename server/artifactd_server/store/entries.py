@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ..call import Call
 from ..errors import Failure, Reason
-from ..formats import packs
-from ..formats.document import Document
+from ..formats.documents.document import Document
+from ..formats.packs import summaries
 from ..guard import paths
 from ..guard.reading import File, Folder, file_id, is_fresh, trusted_version
 from ..text import quoted
@@ -31,7 +31,7 @@ class Entry:
     """A pack in a listing. It stays the same object for as long as its file has the same bytes."""
 
     position: Position
-    summary: packs.Summary
+    summary: summaries.Summary
     file_id: tuple[int, int]
     version: int | None
 
@@ -85,10 +85,10 @@ def _is_as_it_was(file: File, old: Entry | Problem) -> bool:
 
 def _parsed(file: File, path: str) -> Entry | Problem:
     try:
-        summary = packs.summarize(Document(file.content, path))
+        summary = summaries.summarize(Document(file.content, path))
     except Failure as failure:
         is_unreadable = failure.reason != Reason.UNRECOGNIZED_ARTIFACT
         return Problem(failure.cause, is_unreadable, hashlib.sha256(file.content).digest())
     newest_first = _UNDATED if summary.created_nanos is None else -summary.created_nanos
-    position = Position(newest_first, summary.kind.name, packs.slug_of(path), path)
+    position = Position(newest_first, summary.kind.name, summaries.slug_of(path), path)
     return Entry(position, summary, file_id(file.status), None)

@@ -13,10 +13,10 @@ from cachetools import TTLCache
 
 from ..call import Call, Result
 from ..errors import Failure, Reason, Unsettled
-from ..formats import packs
-from ..formats.cache import Cache
-from ..formats.document import decode
-from ..formats.run_marks import Verdict, judge, marks_of
+from ..formats.documents.cache import Cache
+from ..formats.documents.document import decode
+from ..formats.packs import summaries
+from ..formats.packs.run_marks import Verdict, judge, marks_of
 from ..guard.reading import File, version
 from ..limits import WRITER_PAUSE_SECONDS
 from ..text import quoted
@@ -25,6 +25,8 @@ from .resolver import Resolver, StoredPack
 ABANDONED_SECONDS = 60  # Nobody is going to finish a file that is this old.
 RETRIES = 10
 RETRY_SECONDS = WRITER_PAUSE_SECONDS / 4
+
+Attempt = Callable[[], Awaitable[Result]]
 
 
 class Pairs:
@@ -38,7 +40,7 @@ class Pairs:
 
     def markdown(self, stored: StoredPack, call: Call) -> tuple[bytes, tuple[str, ...]]:
         """The markdown, with no BOM and not in UTF-16, and any warning. It may raise `Unsettled`."""
-        path, began = packs.markdown_path(stored.path), time.monotonic()
+        path, began = summaries.markdown_path(stored.path), time.monotonic()
         file = self._read(path, stored, call)
         markdown = file.content.removeprefix(codecs.BOM_UTF8)
         if markdown.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -80,7 +82,7 @@ class Pairs:
             return self._first_seen.setdefault(key, time.monotonic())
 
 
-async def when_settled(attempt: Callable[[], Awaitable[Result]]) -> Result:
+async def when_settled(attempt: Attempt[Result], last_attempt: Attempt[Result] | None = None) -> Result:
     """Try again for half a second, while a writer is at work on a pair."""
     for _ in range(RETRIES):
         try:
@@ -88,7 +90,7 @@ async def when_settled(attempt: Callable[[], Awaitable[Result]]) -> Result:
         except Unsettled:
             pass
         await asyncio.sleep(RETRY_SECONDS)
-    return await attempt()
+    return await (last_attempt or attempt)()
 
 
 def _unsettled(path: str, how: str) -> Failure:

@@ -1,28 +1,41 @@
 """From an identity or a path to a file. It keeps no index, so it is never stale and never scans."""
 
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from artifactd.v1.common_pb2 import Pack
+from artifactd.v1.common_pb2 import ArtifactRef
+from artifactd.v1.export_pb2 import ExportToPathRequest
+from artifactd.v1.read_pb2 import ReadArtifactRequest
 
 from ..call import Call
-from ..errors import Failure, Reason
-from ..formats import packs
-from ..formats.cache import Cache
-from ..formats.document import Document
-from ..formats.kinds import KINDS, Kind, kind_numbered
+from ..errors import Failure, Reason, invalid
+from ..formats.documents.cache import Cache
+from ..formats.documents.document import Document
+from ..formats.packs import summaries
+from ..formats.packs.kinds import KINDS, Kind, kind_numbered
 from ..guard import paths
 from ..guard.reading import File, Reader, Status, file_id
 from ..guard.roots import Root
 from ..text import quoted
+
+Naming = ArtifactRef | ReadArtifactRequest | ExportToPathRequest
+
+
+class Location(NamedTuple):
+    """Where a pack is to be looked for."""
+
+    roots: Collection[Root]
+    name: str  # Its file's name or, with no `kind`, its path.
+    kind: Kind | None = None
+    extra_dirs: Sequence[str] = ()
 
 
 class StoredPack(NamedTuple):
     """A pack's JSON, as it was just read."""
 
     document: Document
-    summary: packs.Summary
+    summary: summaries.Summary
     status: Status
     warnings: tuple[str, ...] = ()
 
@@ -32,11 +45,11 @@ class StoredPack(NamedTuple):
 
 
 class Resolver:
-    """Extra dirs and JSON paths come to it as `reader` has approved them."""
+    """Finds and reads packs for every RPC. Extra dirs come to it as `reader` has approved them."""
 
     def __init__(self, artifact_root: Root, read_roots: Sequence[Root], cache: Cache) -> None:
         self.reader = Reader(artifact_root, read_roots)
-        self._loop_reader = Reader(artifact_root, read_roots, follow_links=False)
+        self._linkless_reader = Reader(artifact_root, read_roots, follow_links=False)
         self._cache = cache
         self.pack_folders = {kind: paths.join(artifact_root.path, kind.folder) for kind in KINDS.values()}
 
@@ -44,26 +57,28 @@ class Resolver:
         """The roots that a search by identity, or a listing, reads."""
         return {self.reader.artifact_root, *map(self.reader.root_of, extra_dirs)}
 
-    def by_identity(
-        self,
-        pack: Pack.ValueType,
-        slug: str,
-        extra_dirs: Sequence[str],
-        call: Call,
-        beside: Document | None = None,
-    ) -> StoredPack:
-        kind = kind_numbered(pack)
+    def locate(self, ref: Naming, extra_dirs: Sequence[str]) -> Location:
+        """Check a name as text. It opens nothing."""
+        if bool(path := ref.json_path) == bool(ref.pack or ref.slug):
+            raise invalid("A pack must be named, and in one way.", "Set pack and slug, or else json_path.")
+        if path:
+            path = self.reader.json_path(path, extra_dirs, ".json")
+            return Location((self.reader.root_of(path),), path)
+        kind = kind_numbered(ref.pack)
+        return Location(self.roots(extra_dirs), paths.json_name(ref.slug), kind, extra_dirs)
+
+    def load(self, location: Location, call: Call, beside: Document | None = None) -> StoredPack:
+        _, name, kind, extra_dirs = location
+        if kind is None:
+            return self._stored(self.file(name, call), name, beside)
         passed_over: list[str] = []
-        for name in _spellings(paths.json_name(slug)):
-            if stored := self._search(kind, name, extra_dirs, call, beside, passed_over):
+        for spelling in _spellings(name):
+            if stored := self._search(kind, spelling, extra_dirs, call, beside, passed_over):
                 call.path = stored.path
                 return stored
-        cause = " ".join([f"No {kind.name} has the slug {quoted(slug)}.", *passed_over])
+        cause = " ".join([f"No {kind.name} has the slug {quoted(summaries.slug_of(name))}.", *passed_over])
         hint = "Find its slug in a listing, or add its folder to extra_artifact_dirs."
         raise Failure(Reason.ARTIFACT_NOT_FOUND, cause, hint)
-
-    def by_path(self, json_path: str, call: Call) -> StoredPack:
-        return self._stored(self.file(json_path, call), json_path)
 
     def file(self, path: str, call: Call) -> File:
         call.path = path
@@ -125,10 +140,10 @@ class Resolver:
 
     def _stored(self, file: File, path: str, beside: Document | None = None) -> StoredPack:
         document = Document(file.content, path, beside=beside)
-        return StoredPack(document, self._cache.value(packs.summarize, document), file.status)
+        return StoredPack(document, self._cache.value(summaries.summarize, document), file.status)
 
     def reader_for(self, call: Call) -> Reader:
-        return self._loop_reader if call.is_on_loop else self.reader
+        return self.reader if call.follows_links else self._linkless_reader
 
 
 def ambiguous(kind: Kind, json_paths: Sequence[str]) -> Failure:
@@ -143,4 +158,4 @@ def _spellings(name: str) -> Iterable[str]:
     if name.isascii():
         return (name,)
     others = (unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
-    return dict.fromkeys([name, *(other for other in others if paths.is_slug(packs.slug_of(other)))])
+    return dict.fromkeys([name, *(other for other in others if paths.is_slug(summaries.slug_of(other)))])

@@ -9,8 +9,8 @@ from weakref import WeakValueDictionary
 from .. import limits
 from ..call import Call, Result
 from ..errors import Failure
-from ..formats import search
-from ..formats.document import Document
+from ..formats.documents.document import Document
+from ..formats.packs import search
 from ..guard.reading import Reader
 from .entries import Entry
 

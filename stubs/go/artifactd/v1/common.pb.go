@@ -222,16 +222,20 @@ func (ErrorReason) EnumDescriptor() ([]byte, []int) {
 	return file_artifactd_v1_common_proto_rawDescGZIP(), []int{1}
 }
 
-// The identity of a stored pack. It is looked for in the artifact root's
-// `incident`, `repo` and `change` folders and in the request's extra dirs.
+// Names a stored pack: by its identity, `pack` and `slug`, or else by
+// `json_path`. An identity is looked for in the artifact root's `incident`,
+// `repo` and `change` folders and in the request's extra dirs.
 type ArtifactRef struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. Matched against the `pack` key in the file, whichever folder
-	// holds it.
+	// Matched against the `pack` key in the file, whichever folder holds it.
 	Pack Pack `protobuf:"varint,1,opt,name=pack,proto3,enum=artifactd.v1.Pack" json:"pack,omitempty"`
-	// Required. The file's name less `.json`: no `/` or NUL, 250 bytes at most.
+	// The file's name less `.json`: no `/` or NUL, 250 bytes at most.
 	// If no file has it, its other Unicode normal form (NFC or NFD) is tried.
-	Slug          string `protobuf:"bytes,2,opt,name=slug,proto3" json:"slug,omitempty"`
+	Slug string `protobuf:"bytes,2,opt,name=slug,proto3" json:"slug,omitempty"`
+	// An absolute path on the server that ends in `.json` and has no `..`, as a
+	// listing gives it. It lies under the artifact root or one of the request's
+	// `extra_artifact_dirs`.
+	JsonPath      string `protobuf:"bytes,3,opt,name=json_path,json=jsonPath,proto3" json:"json_path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -276,6 +280,13 @@ func (x *ArtifactRef) GetPack() Pack {
 func (x *ArtifactRef) GetSlug() string {
 	if x != nil {
 		return x.Slug
+	}
+	return ""
+}
+
+func (x *ArtifactRef) GetJsonPath() string {
+	if x != nil {
+		return x.JsonPath
 	}
 	return ""
 }
@@ -478,10 +489,11 @@ var File_artifactd_v1_common_proto protoreflect.FileDescriptor
 
 const file_artifactd_v1_common_proto_rawDesc = "" +
 	"\n" +
-	"\x19artifactd/v1/common.proto\x12\fartifactd.v1\"I\n" +
+	"\x19artifactd/v1/common.proto\x12\fartifactd.v1\"f\n" +
 	"\vArtifactRef\x12&\n" +
 	"\x04pack\x18\x01 \x01(\x0e2\x12.artifactd.v1.PackR\x04pack\x12\x12\n" +
-	"\x04slug\x18\x02 \x01(\tR\x04slug\"\x82\x02\n" +
+	"\x04slug\x18\x02 \x01(\tR\x04slug\x12\x1b\n" +
+	"\tjson_path\x18\x03 \x01(\tR\bjsonPath\"\x82\x02\n" +
 	"\bEnvelope\x12\x1b\n" +
 	"\ttier_used\x18\x01 \x01(\tR\btierUsed\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x1b\n" +

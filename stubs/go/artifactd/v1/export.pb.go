@@ -74,12 +74,13 @@ func (HeaderStyle) EnumDescriptor() ([]byte, []int) {
 	return file_artifactd_v1_export_proto_rawDescGZIP(), []int{0}
 }
 
-// Names a pack and a file on the server to write its markdown to.
+// Names a pack, by `pack` and `slug` or else by `json_path`, and a file on the
+// server to write its markdown to.
 type ExportToPathRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. The kind of pack, as in `ArtifactRef`.
+	// The kind of pack, as in `ArtifactRef`.
 	Pack Pack `protobuf:"varint,1,opt,name=pack,proto3,enum=artifactd.v1.Pack" json:"pack,omitempty"`
-	// Required. The file's name less `.json`, as in `ArtifactRef`.
+	// The file's name less `.json`, as in `ArtifactRef`.
 	Slug string `protobuf:"bytes,2,opt,name=slug,proto3" json:"slug,omitempty"`
 	// Required. An absolute path that ends in `.md` and has no `..`. It lies
 	// under one of `allowed_roots` and under an `--export-root`, and never under
@@ -109,7 +110,9 @@ type ExportToPathRequest struct {
 	//     that lands during the call, up to a last look just before the rename.
 	OverwriteUnedited bool `protobuf:"varint,7,opt,name=overwrite_unedited,json=overwriteUnedited,proto3" json:"overwrite_unedited,omitempty"`
 	// How to write the header.
-	HeaderStyle   HeaderStyle `protobuf:"varint,8,opt,name=header_style,json=headerStyle,proto3,enum=artifactd.v1.HeaderStyle" json:"header_style,omitempty"`
+	HeaderStyle HeaderStyle `protobuf:"varint,8,opt,name=header_style,json=headerStyle,proto3,enum=artifactd.v1.HeaderStyle" json:"header_style,omitempty"`
+	// The JSON file's path, as in `ArtifactRef`.
+	JsonPath      string `protobuf:"bytes,9,opt,name=json_path,json=jsonPath,proto3" json:"json_path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,6 +201,13 @@ func (x *ExportToPathRequest) GetHeaderStyle() HeaderStyle {
 		return x.HeaderStyle
 	}
 	return HeaderStyle_HEADER_STYLE_UNSPECIFIED
+}
+
+func (x *ExportToPathRequest) GetJsonPath() string {
+	if x != nil {
+		return x.JsonPath
+	}
+	return ""
 }
 
 // An export that is on disk.
@@ -377,7 +387,7 @@ var File_artifactd_v1_export_proto protoreflect.FileDescriptor
 
 const file_artifactd_v1_export_proto_rawDesc = "" +
 	"\n" +
-	"\x19artifactd/v1/export.proto\x12\fartifactd.v1\x1a\x19artifactd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd2\x02\n" +
+	"\x19artifactd/v1/export.proto\x12\fartifactd.v1\x1a\x19artifactd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xef\x02\n" +
 	"\x13ExportToPathRequest\x12&\n" +
 	"\x04pack\x18\x01 \x01(\x0e2\x12.artifactd.v1.PackR\x04pack\x12\x12\n" +
 	"\x04slug\x18\x02 \x01(\tR\x04slug\x12\x1f\n" +
@@ -387,7 +397,8 @@ const file_artifactd_v1_export_proto_rawDesc = "" +
 	"\toverwrite\x18\x05 \x01(\bR\toverwrite\x12.\n" +
 	"\x13extra_artifact_dirs\x18\x06 \x03(\tR\x11extraArtifactDirs\x12-\n" +
 	"\x12overwrite_unedited\x18\a \x01(\bR\x11overwriteUnedited\x12<\n" +
-	"\fheader_style\x18\b \x01(\x0e2\x19.artifactd.v1.HeaderStyleR\vheaderStyle\"\xc3\x02\n" +
+	"\fheader_style\x18\b \x01(\x0e2\x19.artifactd.v1.HeaderStyleR\vheaderStyle\x12\x1b\n" +
+	"\tjson_path\x18\t \x01(\tR\bjsonPath\"\xc3\x02\n" +
 	"\x14ExportToPathResponse\x122\n" +
 	"\benvelope\x18\x01 \x01(\v2\x16.artifactd.v1.EnvelopeR\benvelope\x12\x1f\n" +
 	"\vtarget_path\x18\x02 \x01(\tR\n" +

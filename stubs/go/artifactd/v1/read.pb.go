@@ -28,8 +28,7 @@ type ReadArtifactRequest struct {
 	Pack Pack `protobuf:"varint,1,opt,name=pack,proto3,enum=artifactd.v1.Pack" json:"pack,omitempty"`
 	// The file's name less `.json`, as in `ArtifactRef`.
 	Slug string `protobuf:"bytes,2,opt,name=slug,proto3" json:"slug,omitempty"`
-	// An absolute path on the server that ends in `.json` and has no `..`. It
-	// lies under the artifact root or one of `extra_artifact_dirs`.
+	// The JSON file's path, as in `ArtifactRef`.
 	JsonPath string `protobuf:"bytes,3,opt,name=json_path,json=jsonPath,proto3" json:"json_path,omitempty"`
 	// More folders to look in, 64 at most. Each is absolute and lies under the
 	// artifact root or a `--read-root`. One that does not exist is empty.
@@ -242,6 +241,231 @@ func (x *ReadArtifactResponse) GetRawMarkdown() []byte {
 	return nil
 }
 
+// Names many packs, to be read as ReadArtifact reads one.
+type BatchReadArtifactsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required: 1 to 500 packs.
+	Refs []*ArtifactRef `protobuf:"bytes,1,rep,name=refs,proto3" json:"refs,omitempty"`
+	// More folders to look in, as in `ReadArtifactRequest`.
+	ExtraArtifactDirs []string `protobuf:"bytes,2,rep,name=extra_artifact_dirs,json=extraArtifactDirs,proto3" json:"extra_artifact_dirs,omitempty"`
+	// Whether to fill each pack's `markdown` and `provenance_header`.
+	IncludeMarkdown bool `protobuf:"varint,3,opt,name=include_markdown,json=includeMarkdown,proto3" json:"include_markdown,omitempty"`
+	// Whether to fill each pack's `raw_json`.
+	IncludeRawJson bool `protobuf:"varint,4,opt,name=include_raw_json,json=includeRawJson,proto3" json:"include_raw_json,omitempty"`
+	// Whether to fill each pack's `snippet`.
+	IncludeSnippet bool `protobuf:"varint,5,opt,name=include_snippet,json=includeSnippet,proto3" json:"include_snippet,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *BatchReadArtifactsRequest) Reset() {
+	*x = BatchReadArtifactsRequest{}
+	mi := &file_artifactd_v1_read_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchReadArtifactsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchReadArtifactsRequest) ProtoMessage() {}
+
+func (x *BatchReadArtifactsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_artifactd_v1_read_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchReadArtifactsRequest.ProtoReflect.Descriptor instead.
+func (*BatchReadArtifactsRequest) Descriptor() ([]byte, []int) {
+	return file_artifactd_v1_read_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *BatchReadArtifactsRequest) GetRefs() []*ArtifactRef {
+	if x != nil {
+		return x.Refs
+	}
+	return nil
+}
+
+func (x *BatchReadArtifactsRequest) GetExtraArtifactDirs() []string {
+	if x != nil {
+		return x.ExtraArtifactDirs
+	}
+	return nil
+}
+
+func (x *BatchReadArtifactsRequest) GetIncludeMarkdown() bool {
+	if x != nil {
+		return x.IncludeMarkdown
+	}
+	return false
+}
+
+func (x *BatchReadArtifactsRequest) GetIncludeRawJson() bool {
+	if x != nil {
+		return x.IncludeRawJson
+	}
+	return false
+}
+
+func (x *BatchReadArtifactsRequest) GetIncludeSnippet() bool {
+	if x != nil {
+		return x.IncludeSnippet
+	}
+	return false
+}
+
+// The first of the packs that were asked for.
+type BatchReadArtifactsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How the call was served.
+	Envelope *Envelope `protobuf:"bytes,1,opt,name=envelope,proto3" json:"envelope,omitempty"`
+	// In the order of `refs`: as many as fit in 4 MiB, and at least one. Ask again
+	// for the rest. Only a first result that is larger passes 4 MiB.
+	Results       []*BatchReadResult `protobuf:"bytes,2,rep,name=results,proto3" json:"results,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchReadArtifactsResponse) Reset() {
+	*x = BatchReadArtifactsResponse{}
+	mi := &file_artifactd_v1_read_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchReadArtifactsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchReadArtifactsResponse) ProtoMessage() {}
+
+func (x *BatchReadArtifactsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_artifactd_v1_read_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchReadArtifactsResponse.ProtoReflect.Descriptor instead.
+func (*BatchReadArtifactsResponse) Descriptor() ([]byte, []int) {
+	return file_artifactd_v1_read_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *BatchReadArtifactsResponse) GetEnvelope() *Envelope {
+	if x != nil {
+		return x.Envelope
+	}
+	return nil
+}
+
+func (x *BatchReadArtifactsResponse) GetResults() []*BatchReadResult {
+	if x != nil {
+		return x.Results
+	}
+	return nil
+}
+
+// What came of one ref.
+type BatchReadResult struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The pack, or why there is none.
+	//
+	// Types that are valid to be assigned to Result:
+	//
+	//	*BatchReadResult_Artifact
+	//	*BatchReadResult_Error
+	Result        isBatchReadResult_Result `protobuf_oneof:"result"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchReadResult) Reset() {
+	*x = BatchReadResult{}
+	mi := &file_artifactd_v1_read_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchReadResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchReadResult) ProtoMessage() {}
+
+func (x *BatchReadResult) ProtoReflect() protoreflect.Message {
+	mi := &file_artifactd_v1_read_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchReadResult.ProtoReflect.Descriptor instead.
+func (*BatchReadResult) Descriptor() ([]byte, []int) {
+	return file_artifactd_v1_read_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *BatchReadResult) GetResult() isBatchReadResult_Result {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *BatchReadResult) GetArtifact() *ReadArtifactResponse {
+	if x != nil {
+		if x, ok := x.Result.(*BatchReadResult_Artifact); ok {
+			return x.Artifact
+		}
+	}
+	return nil
+}
+
+func (x *BatchReadResult) GetError() *ToolError {
+	if x != nil {
+		if x, ok := x.Result.(*BatchReadResult_Error); ok {
+			return x.Error
+		}
+	}
+	return nil
+}
+
+type isBatchReadResult_Result interface {
+	isBatchReadResult_Result()
+}
+
+type BatchReadResult_Artifact struct {
+	// As ReadArtifact gives it, except that its envelope has only warnings.
+	Artifact *ReadArtifactResponse `protobuf:"bytes,1,opt,name=artifact,proto3,oneof"`
+}
+
+type BatchReadResult_Error struct {
+	// The reason that ReadArtifact would have failed with.
+	Error *ToolError `protobuf:"bytes,2,opt,name=error,proto3,oneof"`
+}
+
+func (*BatchReadResult_Artifact) isBatchReadResult_Result() {}
+
+func (*BatchReadResult_Error) isBatchReadResult_Result() {}
+
 var File_artifactd_v1_read_proto protoreflect.FileDescriptor
 
 const file_artifactd_v1_read_proto_rawDesc = "" +
@@ -263,7 +487,20 @@ const file_artifactd_v1_read_proto_rawDesc = "" +
 	"\x11provenance_header\x18\x05 \x01(\tR\x10provenanceHeader\x12\x19\n" +
 	"\braw_json\x18\x06 \x01(\fR\arawJson\x12\x18\n" +
 	"\asnippet\x18\a \x01(\tR\asnippet\x12!\n" +
-	"\fraw_markdown\x18\b \x01(\fR\vrawMarkdownBX\n" +
+	"\fraw_markdown\x18\b \x01(\fR\vrawMarkdown\"\xf8\x01\n" +
+	"\x19BatchReadArtifactsRequest\x12-\n" +
+	"\x04refs\x18\x01 \x03(\v2\x19.artifactd.v1.ArtifactRefR\x04refs\x12.\n" +
+	"\x13extra_artifact_dirs\x18\x02 \x03(\tR\x11extraArtifactDirs\x12)\n" +
+	"\x10include_markdown\x18\x03 \x01(\bR\x0fincludeMarkdown\x12(\n" +
+	"\x10include_raw_json\x18\x04 \x01(\bR\x0eincludeRawJson\x12'\n" +
+	"\x0finclude_snippet\x18\x05 \x01(\bR\x0eincludeSnippet\"\x89\x01\n" +
+	"\x1aBatchReadArtifactsResponse\x122\n" +
+	"\benvelope\x18\x01 \x01(\v2\x16.artifactd.v1.EnvelopeR\benvelope\x127\n" +
+	"\aresults\x18\x02 \x03(\v2\x1d.artifactd.v1.BatchReadResultR\aresults\"\x8e\x01\n" +
+	"\x0fBatchReadResult\x12@\n" +
+	"\bartifact\x18\x01 \x01(\v2\".artifactd.v1.ReadArtifactResponseH\x00R\bartifact\x12/\n" +
+	"\x05error\x18\x02 \x01(\v2\x17.artifactd.v1.ToolErrorH\x00R\x05errorB\b\n" +
+	"\x06resultBX\n" +
 	"\x10com.artifactd.v1B\tReadProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3"
 
 var (
@@ -278,25 +515,35 @@ func file_artifactd_v1_read_proto_rawDescGZIP() []byte {
 	return file_artifactd_v1_read_proto_rawDescData
 }
 
-var file_artifactd_v1_read_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_artifactd_v1_read_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_artifactd_v1_read_proto_goTypes = []any{
-	(*ReadArtifactRequest)(nil),  // 0: artifactd.v1.ReadArtifactRequest
-	(*ReadArtifactResponse)(nil), // 1: artifactd.v1.ReadArtifactResponse
-	(Pack)(0),                    // 2: artifactd.v1.Pack
-	(*Envelope)(nil),             // 3: artifactd.v1.Envelope
-	(*ArtifactMetadata)(nil),     // 4: artifactd.v1.ArtifactMetadata
-	(*Artifact)(nil),             // 5: artifactd.v1.Artifact
+	(*ReadArtifactRequest)(nil),        // 0: artifactd.v1.ReadArtifactRequest
+	(*ReadArtifactResponse)(nil),       // 1: artifactd.v1.ReadArtifactResponse
+	(*BatchReadArtifactsRequest)(nil),  // 2: artifactd.v1.BatchReadArtifactsRequest
+	(*BatchReadArtifactsResponse)(nil), // 3: artifactd.v1.BatchReadArtifactsResponse
+	(*BatchReadResult)(nil),            // 4: artifactd.v1.BatchReadResult
+	(Pack)(0),                          // 5: artifactd.v1.Pack
+	(*Envelope)(nil),                   // 6: artifactd.v1.Envelope
+	(*ArtifactMetadata)(nil),           // 7: artifactd.v1.ArtifactMetadata
+	(*Artifact)(nil),                   // 8: artifactd.v1.Artifact
+	(*ArtifactRef)(nil),                // 9: artifactd.v1.ArtifactRef
+	(*ToolError)(nil),                  // 10: artifactd.v1.ToolError
 }
 var file_artifactd_v1_read_proto_depIdxs = []int32{
-	2, // 0: artifactd.v1.ReadArtifactRequest.pack:type_name -> artifactd.v1.Pack
-	3, // 1: artifactd.v1.ReadArtifactResponse.envelope:type_name -> artifactd.v1.Envelope
-	4, // 2: artifactd.v1.ReadArtifactResponse.metadata:type_name -> artifactd.v1.ArtifactMetadata
-	5, // 3: artifactd.v1.ReadArtifactResponse.artifact:type_name -> artifactd.v1.Artifact
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	5,  // 0: artifactd.v1.ReadArtifactRequest.pack:type_name -> artifactd.v1.Pack
+	6,  // 1: artifactd.v1.ReadArtifactResponse.envelope:type_name -> artifactd.v1.Envelope
+	7,  // 2: artifactd.v1.ReadArtifactResponse.metadata:type_name -> artifactd.v1.ArtifactMetadata
+	8,  // 3: artifactd.v1.ReadArtifactResponse.artifact:type_name -> artifactd.v1.Artifact
+	9,  // 4: artifactd.v1.BatchReadArtifactsRequest.refs:type_name -> artifactd.v1.ArtifactRef
+	6,  // 5: artifactd.v1.BatchReadArtifactsResponse.envelope:type_name -> artifactd.v1.Envelope
+	4,  // 6: artifactd.v1.BatchReadArtifactsResponse.results:type_name -> artifactd.v1.BatchReadResult
+	1,  // 7: artifactd.v1.BatchReadResult.artifact:type_name -> artifactd.v1.ReadArtifactResponse
+	10, // 8: artifactd.v1.BatchReadResult.error:type_name -> artifactd.v1.ToolError
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_artifactd_v1_read_proto_init() }
@@ -306,13 +553,17 @@ func file_artifactd_v1_read_proto_init() {
 	}
 	file_artifactd_v1_common_proto_init()
 	file_artifactd_v1_pack_proto_init()
+	file_artifactd_v1_read_proto_msgTypes[4].OneofWrappers = []any{
+		(*BatchReadResult_Artifact)(nil),
+		(*BatchReadResult_Error)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_artifactd_v1_read_proto_rawDesc), len(file_artifactd_v1_read_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

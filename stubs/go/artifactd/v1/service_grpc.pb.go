@@ -19,12 +19,13 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ArtifactService_ReadArtifact_FullMethodName    = "/artifactd.v1.ArtifactService/ReadArtifact"
-	ArtifactService_ExportToPath_FullMethodName    = "/artifactd.v1.ArtifactService/ExportToPath"
-	ArtifactService_InspectArtifact_FullMethodName = "/artifactd.v1.ArtifactService/InspectArtifact"
-	ArtifactService_ListArtifacts_FullMethodName   = "/artifactd.v1.ArtifactService/ListArtifacts"
-	ArtifactService_WatchArtifacts_FullMethodName  = "/artifactd.v1.ArtifactService/WatchArtifacts"
-	ArtifactService_DiffArtifacts_FullMethodName   = "/artifactd.v1.ArtifactService/DiffArtifacts"
+	ArtifactService_ReadArtifact_FullMethodName       = "/artifactd.v1.ArtifactService/ReadArtifact"
+	ArtifactService_BatchReadArtifacts_FullMethodName = "/artifactd.v1.ArtifactService/BatchReadArtifacts"
+	ArtifactService_ExportToPath_FullMethodName       = "/artifactd.v1.ArtifactService/ExportToPath"
+	ArtifactService_InspectArtifact_FullMethodName    = "/artifactd.v1.ArtifactService/InspectArtifact"
+	ArtifactService_ListArtifacts_FullMethodName      = "/artifactd.v1.ArtifactService/ListArtifacts"
+	ArtifactService_WatchArtifacts_FullMethodName     = "/artifactd.v1.ArtifactService/WatchArtifacts"
+	ArtifactService_DiffArtifacts_FullMethodName      = "/artifactd.v1.ArtifactService/DiffArtifacts"
 )
 
 // ArtifactServiceClient is the client API for ArtifactService service.
@@ -61,6 +62,13 @@ type ArtifactServiceClient interface {
 	// Errors: the shared ones, the load errors, and with `include_markdown`
 	// MARKDOWN_NOT_FOUND.
 	ReadArtifact(ctx context.Context, in *ReadArtifactRequest, opts ...grpc.CallOption) (*ReadArtifactResponse, error)
+	// Returns up to 500 packs. Each is as fresh, and as guarded, as a single read,
+	// and the unfinished pairs among them share one wait.
+	//
+	// A ref that is invalid, forbidden or cannot be loaded gets its own `error`.
+	// Errors as a status: the shared ones, for a bad count, a forbidden extra dir,
+	// an I/O error or an overloaded server.
+	BatchReadArtifacts(ctx context.Context, in *BatchReadArtifactsRequest, opts ...grpc.CallOption) (*BatchReadArtifactsResponse, error)
 	// Writes a provenance header and then a pack's markdown to a file on the
 	// server. The markdown is copied byte for byte, less a leading BOM; with a
 	// UTF-16 BOM, it is written as UTF-8.
@@ -144,6 +152,16 @@ func (c *artifactServiceClient) ReadArtifact(ctx context.Context, in *ReadArtifa
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ReadArtifactResponse)
 	err := c.cc.Invoke(ctx, ArtifactService_ReadArtifact_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *artifactServiceClient) BatchReadArtifacts(ctx context.Context, in *BatchReadArtifactsRequest, opts ...grpc.CallOption) (*BatchReadArtifactsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(BatchReadArtifactsResponse)
+	err := c.cc.Invoke(ctx, ArtifactService_BatchReadArtifacts_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -243,6 +261,13 @@ type ArtifactServiceServer interface {
 	// Errors: the shared ones, the load errors, and with `include_markdown`
 	// MARKDOWN_NOT_FOUND.
 	ReadArtifact(context.Context, *ReadArtifactRequest) (*ReadArtifactResponse, error)
+	// Returns up to 500 packs. Each is as fresh, and as guarded, as a single read,
+	// and the unfinished pairs among them share one wait.
+	//
+	// A ref that is invalid, forbidden or cannot be loaded gets its own `error`.
+	// Errors as a status: the shared ones, for a bad count, a forbidden extra dir,
+	// an I/O error or an overloaded server.
+	BatchReadArtifacts(context.Context, *BatchReadArtifactsRequest) (*BatchReadArtifactsResponse, error)
 	// Writes a provenance header and then a pack's markdown to a file on the
 	// server. The markdown is copied byte for byte, less a leading BOM; with a
 	// UTF-16 BOM, it is written as UTF-8.
@@ -325,6 +350,9 @@ type UnimplementedArtifactServiceServer struct{}
 func (UnimplementedArtifactServiceServer) ReadArtifact(context.Context, *ReadArtifactRequest) (*ReadArtifactResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReadArtifact not implemented")
 }
+func (UnimplementedArtifactServiceServer) BatchReadArtifacts(context.Context, *BatchReadArtifactsRequest) (*BatchReadArtifactsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method BatchReadArtifacts not implemented")
+}
 func (UnimplementedArtifactServiceServer) ExportToPath(context.Context, *ExportToPathRequest) (*ExportToPathResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ExportToPath not implemented")
 }
@@ -375,6 +403,24 @@ func _ArtifactService_ReadArtifact_Handler(srv interface{}, ctx context.Context,
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ArtifactServiceServer).ReadArtifact(ctx, req.(*ReadArtifactRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ArtifactService_BatchReadArtifacts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BatchReadArtifactsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ArtifactServiceServer).BatchReadArtifacts(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ArtifactService_BatchReadArtifacts_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ArtifactServiceServer).BatchReadArtifacts(ctx, req.(*BatchReadArtifactsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -472,6 +518,10 @@ var ArtifactService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ReadArtifact",
 			Handler:    _ArtifactService_ReadArtifact_Handler,
+		},
+		{
+			MethodName: "BatchReadArtifacts",
+			Handler:    _ArtifactService_BatchReadArtifacts_Handler,
 		},
 		{
 			MethodName: "ExportToPath",

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rtifactd/v1/common.proto\x12\x0c\x61rtifactd.v1\"=\n\x0b\x41rtifactRef\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x0c\n\x04slug\x18\x02 \x01(\t\"\xad\x01\n\x08\x45nvelope\x12\x11\n\ttier_used\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\x11\n\ttokens_in\x18\x03 \x01(\x05\x12\x12\n\ntokens_out\x18\x04 \x01(\x05\x12\x12\n\nelapsed_ms\x18\x05 \x01(\x01\x12\x0f\n\x07\x62\x61\x63kend\x18\x06 \x01(\t\x12\x11\n\tserved_by\x18\x07 \x01(\t\x12\x0e\n\x06run_id\x18\x08 \x01(\t\x12\x10\n\x08warnings\x18\t \x03(\t\"K\n\tToolError\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04hint\x18\x03 \x01(\t\x12\x11\n\tretryable\x18\x04 \x01(\x08*O\n\x04Pack\x12\x14\n\x10PACK_UNSPECIFIED\x10\x00\x12\x11\n\rPACK_INCIDENT\x10\x01\x12\r\n\tPACK_REPO\x10\x02\x12\x0f\n\x0bPACK_CHANGE\x10\x03*\xdf\x03\n\x0b\x45rrorReason\x12\x1c\n\x18\x45RROR_REASON_UNSPECIFIED\x10\x00\x12\x13\n\x0fINVALID_REQUEST\x10\x01\x12\x11\n\rTOKEN_INVALID\x10\x02\x12\x14\n\x10USER_NOT_ALLOWED\x10\x03\x12\x11\n\rSCOPE_MISSING\x10\x04\x12\x14\n\x10PATH_NOT_ALLOWED\x10\x05\x12\x16\n\x12ORIGIN_NOT_ALLOWED\x10\x06\x12\x16\n\x12\x41RTIFACT_NOT_FOUND\x10\x07\x12\x16\n\x12MARKDOWN_NOT_FOUND\x10\x08\x12\x11\n\rTARGET_EXISTS\x10\t\x12\x16\n\x12\x41MBIGUOUS_IDENTITY\x10\n\x12\x16\n\x12MALFORMED_ARTIFACT\x10\x0b\x12\x19\n\x15UNRECOGNIZED_ARTIFACT\x10\x0c\x12\r\n\tTOO_LARGE\x10\r\x12\x15\n\x11TARGET_NOT_A_FILE\x10\x0e\x12\x10\n\x0cSTORAGE_FULL\x10\x0f\x12\x12\n\x0eSTORAGE_FAILED\x10\x10\x12\x0e\n\nOVERLOADED\x10\x11\x12\x11\n\rSHUTTING_DOWN\x10\x12\x12\x0c\n\x08INTERNAL\x10\x13\x12\x10\n\x0c\x46\x45TCH_FAILED\x10\x14\x12\x16\n\x12INTEGRITY_MISMATCH\x10\x15\x42Z\n\x10\x63om.artifactd.v1B\x0b\x43ommonProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rtifactd/v1/common.proto\x12\x0c\x61rtifactd.v1\"P\n\x0b\x41rtifactRef\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x0c\n\x04slug\x18\x02 \x01(\t\x12\x11\n\tjson_path\x18\x03 \x01(\t\"\xad\x01\n\x08\x45nvelope\x12\x11\n\ttier_used\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\x11\n\ttokens_in\x18\x03 \x01(\x05\x12\x12\n\ntokens_out\x18\x04 \x01(\x05\x12\x12\n\nelapsed_ms\x18\x05 \x01(\x01\x12\x0f\n\x07\x62\x61\x63kend\x18\x06 \x01(\t\x12\x11\n\tserved_by\x18\x07 \x01(\t\x12\x0e\n\x06run_id\x18\x08 \x01(\t\x12\x10\n\x08warnings\x18\t \x03(\t\"K\n\tToolError\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04hint\x18\x03 \x01(\t\x12\x11\n\tretryable\x18\x04 \x01(\x08*O\n\x04Pack\x12\x14\n\x10PACK_UNSPECIFIED\x10\x00\x12\x11\n\rPACK_INCIDENT\x10\x01\x12\r\n\tPACK_REPO\x10\x02\x12\x0f\n\x0bPACK_CHANGE\x10\x03*\xdf\x03\n\x0b\x45rrorReason\x12\x1c\n\x18\x45RROR_REASON_UNSPECIFIED\x10\x00\x12\x13\n\x0fINVALID_REQUEST\x10\x01\x12\x11\n\rTOKEN_INVALID\x10\x02\x12\x14\n\x10USER_NOT_ALLOWED\x10\x03\x12\x11\n\rSCOPE_MISSING\x10\x04\x12\x14\n\x10PATH_NOT_ALLOWED\x10\x05\x12\x16\n\x12ORIGIN_NOT_ALLOWED\x10\x06\x12\x16\n\x12\x41RTIFACT_NOT_FOUND\x10\x07\x12\x16\n\x12MARKDOWN_NOT_FOUND\x10\x08\x12\x11\n\rTARGET_EXISTS\x10\t\x12\x16\n\x12\x41MBIGUOUS_IDENTITY\x10\n\x12\x16\n\x12MALFORMED_ARTIFACT\x10\x0b\x12\x19\n\x15UNRECOGNIZED_ARTIFACT\x10\x0c\x12\r\n\tTOO_LARGE\x10\r\x12\x15\n\x11TARGET_NOT_A_FILE\x10\x0e\x12\x10\n\x0cSTORAGE_FULL\x10\x0f\x12\x12\n\x0eSTORAGE_FAILED\x10\x10\x12\x0e\n\nOVERLOADED\x10\x11\x12\x11\n\rSHUTTING_DOWN\x10\x12\x12\x0c\n\x08INTERNAL\x10\x13\x12\x10\n\x0c\x46\x45TCH_FAILED\x10\x14\x12\x16\n\x12INTEGRITY_MISMATCH\x10\x15\x42Z\n\x10\x63om.artifactd.v1B\x0b\x43ommonProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,14 +32,14 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'artifactd.v1.common_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\020com.artifactd.v1B\013CommonProtoP\001Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1'
-  _globals['_PACK']._serialized_start=359
-  _globals['_PACK']._serialized_end=438
-  _globals['_ERRORREASON']._serialized_start=441
-  _globals['_ERRORREASON']._serialized_end=920
+  _globals['_PACK']._serialized_start=378
+  _globals['_PACK']._serialized_end=457
+  _globals['_ERRORREASON']._serialized_start=460
+  _globals['_ERRORREASON']._serialized_end=939
   _globals['_ARTIFACTREF']._serialized_start=43
-  _globals['_ARTIFACTREF']._serialized_end=104
-  _globals['_ENVELOPE']._serialized_start=107
-  _globals['_ENVELOPE']._serialized_end=280
-  _globals['_TOOLERROR']._serialized_start=282
-  _globals['_TOOLERROR']._serialized_end=357
+  _globals['_ARTIFACTREF']._serialized_end=123
+  _globals['_ENVELOPE']._serialized_start=126
+  _globals['_ENVELOPE']._serialized_end=299
+  _globals['_TOOLERROR']._serialized_start=301
+  _globals['_TOOLERROR']._serialized_end=376
 # @@protoc_insertion_point(module_scope)

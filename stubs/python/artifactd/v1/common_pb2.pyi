@@ -201,31 +201,37 @@ Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015
 
 @_typing.final
 class ArtifactRef(_message.Message):
-    """The identity of a stored pack. It is looked for in the artifact root's
-    `incident`, `repo` and `change` folders and in the request's extra dirs.
+    """Names a stored pack: by its identity, `pack` and `slug`, or else by
+    `json_path`. An identity is looked for in the artifact root's `incident`,
+    `repo` and `change` folders and in the request's extra dirs.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
 
     PACK_FIELD_NUMBER: _builtins.int
     SLUG_FIELD_NUMBER: _builtins.int
+    JSON_PATH_FIELD_NUMBER: _builtins.int
     pack: Global___Pack.ValueType
-    """Required. Matched against the `pack` key in the file, whichever folder
-    holds it.
-    """
+    """Matched against the `pack` key in the file, whichever folder holds it."""
     slug: _builtins.str
-    """Required. The file's name less `.json`: no `/` or NUL, 250 bytes at most.
+    """The file's name less `.json`: no `/` or NUL, 250 bytes at most.
     If no file has it, its other Unicode normal form (NFC or NFD) is tried.
+    """
+    json_path: _builtins.str
+    """An absolute path on the server that ends in `.json` and has no `..`, as a
+    listing gives it. It lies under the artifact root or one of the request's
+    `extra_artifact_dirs`.
     """
     def __init__(
         self,
         *,
         pack: Global___Pack.ValueType = ...,
         slug: _builtins.str = ...,
+        json_path: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pack", b"pack", "slug", b"slug"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json_path", b"json_path", "pack", b"pack", "slug", b"slug"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

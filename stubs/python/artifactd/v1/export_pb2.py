@@ -26,7 +26,7 @@ from artifactd.v1 import common_pb2 as artifactd_dot_v1_dot_common__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rtifactd/v1/export.proto\x12\x0c\x61rtifactd.v1\x1a\x19\x61rtifactd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xee\x01\n\x13\x45xportToPathRequest\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x0c\n\x04slug\x18\x02 \x01(\t\x12\x13\n\x0btarget_path\x18\x03 \x01(\t\x12\x15\n\rallowed_roots\x18\x04 \x03(\t\x12\x11\n\toverwrite\x18\x05 \x01(\x08\x12\x1b\n\x13\x65xtra_artifact_dirs\x18\x06 \x03(\t\x12\x1a\n\x12overwrite_unedited\x18\x07 \x01(\x08\x12/\n\x0cheader_style\x18\x08 \x01(\x0e\x32\x19.artifactd.v1.HeaderStyle\"\xf1\x01\n\x14\x45xportToPathResponse\x12(\n\x08\x65nvelope\x18\x01 \x01(\x0b\x32\x16.artifactd.v1.Envelope\x12\x13\n\x0btarget_path\x18\x02 \x01(\t\x12\x15\n\rbytes_written\x18\x03 \x01(\x05\x12\x11\n\toverwrote\x18\x04 \x01(\x08\x12/\n\x0b\x65xported_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\nprovenance\x18\x06 \x01(\x0b\x32\x18.artifactd.v1.Provenance\x12\x11\n\tunchanged\x18\x07 \x01(\x08\"\x86\x01\n\nProvenance\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x0c\n\x04slug\x18\x02 \x01(\t\x12.\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x18\n\x10source_json_path\x18\x04 \x01(\t*J\n\x0bHeaderStyle\x12\x1c\n\x18HEADER_STYLE_UNSPECIFIED\x10\x00\x12\x1d\n\x19HEADER_STYLE_FRONT_MATTER\x10\x01\x42Z\n\x10\x63om.artifactd.v1B\x0b\x45xportProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rtifactd/v1/export.proto\x12\x0c\x61rtifactd.v1\x1a\x19\x61rtifactd/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x81\x02\n\x13\x45xportToPathRequest\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x0c\n\x04slug\x18\x02 \x01(\t\x12\x13\n\x0btarget_path\x18\x03 \x01(\t\x12\x15\n\rallowed_roots\x18\x04 \x03(\t\x12\x11\n\toverwrite\x18\x05 \x01(\x08\x12\x1b\n\x13\x65xtra_artifact_dirs\x18\x06 \x03(\t\x12\x1a\n\x12overwrite_unedited\x18\x07 \x01(\x08\x12/\n\x0cheader_style\x18\x08 \x01(\x0e\x32\x19.artifactd.v1.HeaderStyle\x12\x11\n\tjson_path\x18\t \x01(\t\"\xf1\x01\n\x14\x45xportToPathResponse\x12(\n\x08\x65nvelope\x18\x01 \x01(\x0b\x32\x16.artifactd.v1.Envelope\x12\x13\n\x0btarget_path\x18\x02 \x01(\t\x12\x15\n\rbytes_written\x18\x03 \x01(\x05\x12\x11\n\toverwrote\x18\x04 \x01(\x08\x12/\n\x0b\x65xported_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\nprovenance\x18\x06 \x01(\x0b\x32\x18.artifactd.v1.Provenance\x12\x11\n\tunchanged\x18\x07 \x01(\x08\"\x86\x01\n\nProvenance\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x0c\n\x04slug\x18\x02 \x01(\t\x12.\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x18\n\x10source_json_path\x18\x04 \x01(\t*J\n\x0bHeaderStyle\x12\x1c\n\x18HEADER_STYLE_UNSPECIFIED\x10\x00\x12\x1d\n\x19HEADER_STYLE_FRONT_MATTER\x10\x01\x42Z\n\x10\x63om.artifactd.v1B\x0b\x45xportProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,12 +34,12 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'artifactd.v1.export_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\020com.artifactd.v1B\013ExportProtoP\001Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1'
-  _globals['_HEADERSTYLE']._serialized_start=725
-  _globals['_HEADERSTYLE']._serialized_end=799
+  _globals['_HEADERSTYLE']._serialized_start=744
+  _globals['_HEADERSTYLE']._serialized_end=818
   _globals['_EXPORTTOPATHREQUEST']._serialized_start=104
-  _globals['_EXPORTTOPATHREQUEST']._serialized_end=342
-  _globals['_EXPORTTOPATHRESPONSE']._serialized_start=345
-  _globals['_EXPORTTOPATHRESPONSE']._serialized_end=586
-  _globals['_PROVENANCE']._serialized_start=589
-  _globals['_PROVENANCE']._serialized_end=723
+  _globals['_EXPORTTOPATHREQUEST']._serialized_end=361
+  _globals['_EXPORTTOPATHRESPONSE']._serialized_start=364
+  _globals['_EXPORTTOPATHRESPONSE']._serialized_end=605
+  _globals['_PROVENANCE']._serialized_start=608
+  _globals['_PROVENANCE']._serialized_end=742
 # @@protoc_insertion_point(module_scope)

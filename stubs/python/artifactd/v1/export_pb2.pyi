@@ -51,7 +51,9 @@ Global___HeaderStyle: _TypeAlias = HeaderStyle  # noqa: Y015
 
 @_typing.final
 class ExportToPathRequest(_message.Message):
-    """Names a pack and a file on the server to write its markdown to."""
+    """Names a pack, by `pack` and `slug` or else by `json_path`, and a file on the
+    server to write its markdown to.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -63,10 +65,11 @@ class ExportToPathRequest(_message.Message):
     EXTRA_ARTIFACT_DIRS_FIELD_NUMBER: _builtins.int
     OVERWRITE_UNEDITED_FIELD_NUMBER: _builtins.int
     HEADER_STYLE_FIELD_NUMBER: _builtins.int
+    JSON_PATH_FIELD_NUMBER: _builtins.int
     pack: _common_pb2.Pack.ValueType
-    """Required. The kind of pack, as in `ArtifactRef`."""
+    """The kind of pack, as in `ArtifactRef`."""
     slug: _builtins.str
-    """Required. The file's name less `.json`, as in `ArtifactRef`."""
+    """The file's name less `.json`, as in `ArtifactRef`."""
     target_path: _builtins.str
     """Required. An absolute path that ends in `.md` and has no `..`. It lies
     under one of `allowed_roots` and under an `--export-root`, and never under
@@ -93,6 +96,8 @@ class ExportToPathRequest(_message.Message):
     """
     header_style: Global___HeaderStyle.ValueType
     """How to write the header."""
+    json_path: _builtins.str
+    """The JSON file's path, as in `ArtifactRef`."""
     @_builtins.property
     def allowed_roots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Required: 1 to 64 absolute folders that the write must stay within, links
@@ -116,10 +121,11 @@ class ExportToPathRequest(_message.Message):
         extra_artifact_dirs: _abc.Iterable[_builtins.str] | None = ...,
         overwrite_unedited: _builtins.bool = ...,
         header_style: Global___HeaderStyle.ValueType = ...,
+        json_path: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed_roots", b"allowed_roots", "extra_artifact_dirs", b"extra_artifact_dirs", "header_style", b"header_style", "overwrite", b"overwrite", "overwrite_unedited", b"overwrite_unedited", "pack", b"pack", "slug", b"slug", "target_path", b"target_path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed_roots", b"allowed_roots", "extra_artifact_dirs", b"extra_artifact_dirs", "header_style", b"header_style", "json_path", b"json_path", "overwrite", b"overwrite", "overwrite_unedited", b"overwrite_unedited", "pack", b"pack", "slug", b"slug", "target_path", b"target_path"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -38,9 +38,7 @@ class ReadArtifactRequest(_message.Message):
     slug: _builtins.str
     """The file's name less `.json`, as in `ArtifactRef`."""
     json_path: _builtins.str
-    """An absolute path on the server that ends in `.json` and has no `..`. It
-    lies under the artifact root or one of `extra_artifact_dirs`.
-    """
+    """The JSON file's path, as in `ArtifactRef`."""
     include_markdown: _builtins.bool
     """Whether to fill `markdown` and `provenance_header`."""
     include_raw_json: _builtins.bool
@@ -140,3 +138,109 @@ class ReadArtifactResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReadArtifactResponse: _TypeAlias = ReadArtifactResponse  # noqa: Y015
+
+@_typing.final
+class BatchReadArtifactsRequest(_message.Message):
+    """Names many packs, to be read as ReadArtifact reads one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REFS_FIELD_NUMBER: _builtins.int
+    EXTRA_ARTIFACT_DIRS_FIELD_NUMBER: _builtins.int
+    INCLUDE_MARKDOWN_FIELD_NUMBER: _builtins.int
+    INCLUDE_RAW_JSON_FIELD_NUMBER: _builtins.int
+    INCLUDE_SNIPPET_FIELD_NUMBER: _builtins.int
+    include_markdown: _builtins.bool
+    """Whether to fill each pack's `markdown` and `provenance_header`."""
+    include_raw_json: _builtins.bool
+    """Whether to fill each pack's `raw_json`."""
+    include_snippet: _builtins.bool
+    """Whether to fill each pack's `snippet`."""
+    @_builtins.property
+    def refs(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.ArtifactRef]:
+        """Required: 1 to 500 packs."""
+
+    @_builtins.property
+    def extra_artifact_dirs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """More folders to look in, as in `ReadArtifactRequest`."""
+
+    def __init__(
+        self,
+        *,
+        refs: _abc.Iterable[_common_pb2.ArtifactRef] | None = ...,
+        extra_artifact_dirs: _abc.Iterable[_builtins.str] | None = ...,
+        include_markdown: _builtins.bool = ...,
+        include_raw_json: _builtins.bool = ...,
+        include_snippet: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["extra_artifact_dirs", b"extra_artifact_dirs", "include_markdown", b"include_markdown", "include_raw_json", b"include_raw_json", "include_snippet", b"include_snippet", "refs", b"refs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BatchReadArtifactsRequest: _TypeAlias = BatchReadArtifactsRequest  # noqa: Y015
+
+@_typing.final
+class BatchReadArtifactsResponse(_message.Message):
+    """The first of the packs that were asked for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENVELOPE_FIELD_NUMBER: _builtins.int
+    RESULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def envelope(self) -> _common_pb2.Envelope:
+        """How the call was served."""
+
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___BatchReadResult]:
+        """In the order of `refs`: as many as fit in 4 MiB, and at least one. Ask again
+        for the rest. Only a first result that is larger passes 4 MiB.
+        """
+
+    def __init__(
+        self,
+        *,
+        envelope: _common_pb2.Envelope | None = ...,
+        results: _abc.Iterable[Global___BatchReadResult] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["envelope", b"envelope"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["envelope", b"envelope", "results", b"results"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BatchReadArtifactsResponse: _TypeAlias = BatchReadArtifactsResponse  # noqa: Y015
+
+@_typing.final
+class BatchReadResult(_message.Message):
+    """What came of one ref."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ARTIFACT_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def artifact(self) -> Global___ReadArtifactResponse:
+        """As ReadArtifact gives it, except that its envelope has only warnings."""
+
+    @_builtins.property
+    def error(self) -> _common_pb2.ToolError:
+        """The reason that ReadArtifact would have failed with."""
+
+    def __init__(
+        self,
+        *,
+        artifact: Global___ReadArtifactResponse | None = ...,
+        error: _common_pb2.ToolError | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["artifact", b"artifact", "error", b"error", "result", b"result"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["artifact", b"artifact", "error", b"error", "result", b"result"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_result: _TypeAlias = _typing.Literal["artifact", "error"]  # noqa: Y015
+    _WhichOneofArgType_result: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_result) -> _WhichOneofReturnType_result | None: ...
+
+Global___BatchReadResult: _TypeAlias = BatchReadResult  # noqa: Y015

@@ -68,6 +68,11 @@ class ArtifactServiceStub:
                 request_serializer=artifactd_dot_v1_dot_read__pb2.ReadArtifactRequest.SerializeToString,
                 response_deserializer=artifactd_dot_v1_dot_read__pb2.ReadArtifactResponse.FromString,
                 _registered_method=True)
+        self.BatchReadArtifacts = channel.unary_unary(
+                '/artifactd.v1.ArtifactService/BatchReadArtifacts',
+                request_serializer=artifactd_dot_v1_dot_read__pb2.BatchReadArtifactsRequest.SerializeToString,
+                response_deserializer=artifactd_dot_v1_dot_read__pb2.BatchReadArtifactsResponse.FromString,
+                _registered_method=True)
         self.ExportToPath = channel.unary_unary(
                 '/artifactd.v1.ArtifactService/ExportToPath',
                 request_serializer=artifactd_dot_v1_dot_export__pb2.ExportToPathRequest.SerializeToString,
@@ -127,6 +132,18 @@ class ArtifactServiceServicer:
 
         Errors: the shared ones, the load errors, and with `include_markdown`
         MARKDOWN_NOT_FOUND.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BatchReadArtifacts(self, request, context):
+        """Returns up to 500 packs. Each is as fresh, and as guarded, as a single read,
+        and the unfinished pairs among them share one wait.
+
+        A ref that is invalid, forbidden or cannot be loaded gets its own `error`.
+        Errors as a status: the shared ones, for a bad count, a forbidden extra dir,
+        an I/O error or an overloaded server.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -234,6 +251,11 @@ def add_ArtifactServiceServicer_to_server(servicer, server):
                     request_deserializer=artifactd_dot_v1_dot_read__pb2.ReadArtifactRequest.FromString,
                     response_serializer=artifactd_dot_v1_dot_read__pb2.ReadArtifactResponse.SerializeToString,
             ),
+            'BatchReadArtifacts': grpc.unary_unary_rpc_method_handler(
+                    servicer.BatchReadArtifacts,
+                    request_deserializer=artifactd_dot_v1_dot_read__pb2.BatchReadArtifactsRequest.FromString,
+                    response_serializer=artifactd_dot_v1_dot_read__pb2.BatchReadArtifactsResponse.SerializeToString,
+            ),
             'ExportToPath': grpc.unary_unary_rpc_method_handler(
                     servicer.ExportToPath,
                     request_deserializer=artifactd_dot_v1_dot_export__pb2.ExportToPathRequest.FromString,
@@ -311,6 +333,33 @@ class ArtifactService:
             '/artifactd.v1.ArtifactService/ReadArtifact',
             artifactd_dot_v1_dot_read__pb2.ReadArtifactRequest.SerializeToString,
             artifactd_dot_v1_dot_read__pb2.ReadArtifactResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BatchReadArtifacts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/artifactd.v1.ArtifactService/BatchReadArtifacts',
+            artifactd_dot_v1_dot_read__pb2.BatchReadArtifactsRequest.SerializeToString,
+            artifactd_dot_v1_dot_read__pb2.BatchReadArtifactsResponse.FromString,
             options,
             channel_credentials,
             insecure,

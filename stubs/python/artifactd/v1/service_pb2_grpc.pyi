@@ -68,6 +68,14 @@ class ArtifactServiceStub:
     Errors: the shared ones, the load errors, and with `include_markdown`
     MARKDOWN_NOT_FOUND.
     """
+    BatchReadArtifacts: _grpc.UnaryUnaryMultiCallable[_read_pb2.BatchReadArtifactsRequest, _read_pb2.BatchReadArtifactsResponse]
+    """Returns up to 500 packs. Each is as fresh, and as guarded, as a single read,
+    and the unfinished pairs among them share one wait.
+
+    A ref that is invalid, forbidden or cannot be loaded gets its own `error`.
+    Errors as a status: the shared ones, for a bad count, a forbidden extra dir,
+    an I/O error or an overloaded server.
+    """
     ExportToPath: _grpc.UnaryUnaryMultiCallable[_export_pb2.ExportToPathRequest, _export_pb2.ExportToPathResponse]
     """Writes a provenance header and then a pack's markdown to a file on the
     server. The markdown is copied byte for byte, less a leading BOM; with a
@@ -177,6 +185,14 @@ class ArtifactServiceAsyncStub(ArtifactServiceStub):
 
     Errors: the shared ones, the load errors, and with `include_markdown`
     MARKDOWN_NOT_FOUND.
+    """
+    BatchReadArtifacts: _aio.UnaryUnaryMultiCallable[_read_pb2.BatchReadArtifactsRequest, _read_pb2.BatchReadArtifactsResponse]  # type: ignore[assignment]
+    """Returns up to 500 packs. Each is as fresh, and as guarded, as a single read,
+    and the unfinished pairs among them share one wait.
+
+    A ref that is invalid, forbidden or cannot be loaded gets its own `error`.
+    Errors as a status: the shared ones, for a bad count, a forbidden extra dir,
+    an I/O error or an overloaded server.
     """
     ExportToPath: _aio.UnaryUnaryMultiCallable[_export_pb2.ExportToPathRequest, _export_pb2.ExportToPathResponse]  # type: ignore[assignment]
     """Writes a provenance header and then a pack's markdown to a file on the
@@ -290,6 +306,20 @@ class ArtifactServiceServicer(metaclass=_abc_1.ABCMeta):
 
         Errors: the shared ones, the load errors, and with `include_markdown`
         MARKDOWN_NOT_FOUND.
+        """
+
+    @_abc_1.abstractmethod
+    def BatchReadArtifacts(
+        self,
+        request: _read_pb2.BatchReadArtifactsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_read_pb2.BatchReadArtifactsResponse, _abc.Awaitable[_read_pb2.BatchReadArtifactsResponse]]:
+        """Returns up to 500 packs. Each is as fresh, and as guarded, as a single read,
+        and the unfinished pairs among them share one wait.
+
+        A ref that is invalid, forbidden or cannot be loaded gets its own `error`.
+        Errors as a status: the shared ones, for a bad count, a forbidden extra dir,
+        an I/O error or an overloaded server.
         """
 
     @_abc_1.abstractmethod

@@ -10,30 +10,39 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file artifactd/v1/common.proto.
  */
 export const file_artifactd_v1_common: GenFile = /*@__PURE__*/
-  fileDesc("ChlhcnRpZmFjdGQvdjEvY29tbW9uLnByb3RvEgxhcnRpZmFjdGQudjEiPQoLQXJ0aWZhY3RSZWYSIAoEcGFjaxgBIAEoDjISLmFydGlmYWN0ZC52MS5QYWNrEgwKBHNsdWcYAiABKAkirQEKCEVudmVsb3BlEhEKCXRpZXJfdXNlZBgBIAEoCRINCgVtb2RlbBgCIAEoCRIRCgl0b2tlbnNfaW4YAyABKAUSEgoKdG9rZW5zX291dBgEIAEoBRISCgplbGFwc2VkX21zGAUgASgBEg8KB2JhY2tlbmQYBiABKAkSEQoJc2VydmVkX2J5GAcgASgJEg4KBnJ1bl9pZBgIIAEoCRIQCgh3YXJuaW5ncxgJIAMoCSJLCglUb29sRXJyb3ISDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJEgwKBGhpbnQYAyABKAkSEQoJcmV0cnlhYmxlGAQgASgIKk8KBFBhY2sSFAoQUEFDS19VTlNQRUNJRklFRBAAEhEKDVBBQ0tfSU5DSURFTlQQARINCglQQUNLX1JFUE8QAhIPCgtQQUNLX0NIQU5HRRADKt8DCgtFcnJvclJlYXNvbhIcChhFUlJPUl9SRUFTT05fVU5TUEVDSUZJRUQQABITCg9JTlZBTElEX1JFUVVFU1QQARIRCg1UT0tFTl9JTlZBTElEEAISFAoQVVNFUl9OT1RfQUxMT1dFRBADEhEKDVNDT1BFX01JU1NJTkcQBBIUChBQQVRIX05PVF9BTExPV0VEEAUSFgoST1JJR0lOX05PVF9BTExPV0VEEAYSFgoSQVJUSUZBQ1RfTk9UX0ZPVU5EEAcSFgoSTUFSS0RPV05fTk9UX0ZPVU5EEAgSEQoNVEFSR0VUX0VYSVNUUxAJEhYKEkFNQklHVU9VU19JREVOVElUWRAKEhYKEk1BTEZPUk1FRF9BUlRJRkFDVBALEhkKFVVOUkVDT0dOSVpFRF9BUlRJRkFDVBAMEg0KCVRPT19MQVJHRRANEhUKEVRBUkdFVF9OT1RfQV9GSUxFEA4SEAoMU1RPUkFHRV9GVUxMEA8SEgoOU1RPUkFHRV9GQUlMRUQQEBIOCgpPVkVSTE9BREVEEBESEQoNU0hVVFRJTkdfRE9XThASEgwKCElOVEVSTkFMEBMSEAoMRkVUQ0hfRkFJTEVEEBQSFgoSSU5URUdSSVRZX01JU01BVENIEBVCWgoQY29tLmFydGlmYWN0ZC52MUILQ29tbW9uUHJvdG9QAVo3ZXhhbXBsZS5jb20vYXJ0aWZhY3RkL3N0dWJzL2dvL2FydGlmYWN0ZC92MTthcnRpZmFjdGR2MWIGcHJvdG8z");
+  fileDesc("ChlhcnRpZmFjdGQvdjEvY29tbW9uLnByb3RvEgxhcnRpZmFjdGQudjEiUAoLQXJ0aWZhY3RSZWYSIAoEcGFjaxgBIAEoDjISLmFydGlmYWN0ZC52MS5QYWNrEgwKBHNsdWcYAiABKAkSEQoJanNvbl9wYXRoGAMgASgJIq0BCghFbnZlbG9wZRIRCgl0aWVyX3VzZWQYASABKAkSDQoFbW9kZWwYAiABKAkSEQoJdG9rZW5zX2luGAMgASgFEhIKCnRva2Vuc19vdXQYBCABKAUSEgoKZWxhcHNlZF9tcxgFIAEoARIPCgdiYWNrZW5kGAYgASgJEhEKCXNlcnZlZF9ieRgHIAEoCRIOCgZydW5faWQYCCABKAkSEAoId2FybmluZ3MYCSADKAkiSwoJVG9vbEVycm9yEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCRIMCgRoaW50GAMgASgJEhEKCXJldHJ5YWJsZRgEIAEoCCpPCgRQYWNrEhQKEFBBQ0tfVU5TUEVDSUZJRUQQABIRCg1QQUNLX0lOQ0lERU5UEAESDQoJUEFDS19SRVBPEAISDwoLUEFDS19DSEFOR0UQAyrfAwoLRXJyb3JSZWFzb24SHAoYRVJST1JfUkVBU09OX1VOU1BFQ0lGSUVEEAASEwoPSU5WQUxJRF9SRVFVRVNUEAESEQoNVE9LRU5fSU5WQUxJRBACEhQKEFVTRVJfTk9UX0FMTE9XRUQQAxIRCg1TQ09QRV9NSVNTSU5HEAQSFAoQUEFUSF9OT1RfQUxMT1dFRBAFEhYKEk9SSUdJTl9OT1RfQUxMT1dFRBAGEhYKEkFSVElGQUNUX05PVF9GT1VORBAHEhYKEk1BUktET1dOX05PVF9GT1VORBAIEhEKDVRBUkdFVF9FWElTVFMQCRIWChJBTUJJR1VPVVNfSURFTlRJVFkQChIWChJNQUxGT1JNRURfQVJUSUZBQ1QQCxIZChVVTlJFQ09HTklaRURfQVJUSUZBQ1QQDBINCglUT09fTEFSR0UQDRIVChFUQVJHRVRfTk9UX0FfRklMRRAOEhAKDFNUT1JBR0VfRlVMTBAPEhIKDlNUT1JBR0VfRkFJTEVEEBASDgoKT1ZFUkxPQURFRBAREhEKDVNIVVRUSU5HX0RPV04QEhIMCghJTlRFUk5BTBATEhAKDEZFVENIX0ZBSUxFRBAUEhYKEklOVEVHUklUWV9NSVNNQVRDSBAVQloKEGNvbS5hcnRpZmFjdGQudjFCC0NvbW1vblByb3RvUAFaN2V4YW1wbGUuY29tL2FydGlmYWN0ZC9zdHVicy9nby9hcnRpZmFjdGQvdjE7YXJ0aWZhY3RkdjFiBnByb3RvMw");
 
 /**
- * The identity of a stored pack. It is looked for in the artifact root's
- * `incident`, `repo` and `change` folders and in the request's extra dirs.
+ * Names a stored pack: by its identity, `pack` and `slug`, or else by
+ * `json_path`. An identity is looked for in the artifact root's `incident`,
+ * `repo` and `change` folders and in the request's extra dirs.
  *
  * @generated from message artifactd.v1.ArtifactRef
  */
 export type ArtifactRef = Message<"artifactd.v1.ArtifactRef"> & {
   /**
-   * Required. Matched against the `pack` key in the file, whichever folder
-   * holds it.
+   * Matched against the `pack` key in the file, whichever folder holds it.
    *
    * @generated from field: artifactd.v1.Pack pack = 1;
    */
   pack: Pack;
 
   /**
-   * Required. The file's name less `.json`: no `/` or NUL, 250 bytes at most.
+   * The file's name less `.json`: no `/` or NUL, 250 bytes at most.
    * If no file has it, its other Unicode normal form (NFC or NFD) is tried.
    *
    * @generated from field: string slug = 2;
    */
   slug: string;
+
+  /**
+   * An absolute path on the server that ends in `.json` and has no `..`, as a
+   * listing gives it. It lies under the artifact root or one of the request's
+   * `extra_artifact_dirs`.
+   *
+   * @generated from field: string json_path = 3;
+   */
+  jsonPath: string;
 };
 
 /**

@@ -14,23 +14,24 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file artifactd/v1/export.proto.
  */
 export const file_artifactd_v1_export: GenFile = /*@__PURE__*/
-  fileDesc("ChlhcnRpZmFjdGQvdjEvZXhwb3J0LnByb3RvEgxhcnRpZmFjdGQudjEi7gEKE0V4cG9ydFRvUGF0aFJlcXVlc3QSIAoEcGFjaxgBIAEoDjISLmFydGlmYWN0ZC52MS5QYWNrEgwKBHNsdWcYAiABKAkSEwoLdGFyZ2V0X3BhdGgYAyABKAkSFQoNYWxsb3dlZF9yb290cxgEIAMoCRIRCglvdmVyd3JpdGUYBSABKAgSGwoTZXh0cmFfYXJ0aWZhY3RfZGlycxgGIAMoCRIaChJvdmVyd3JpdGVfdW5lZGl0ZWQYByABKAgSLwoMaGVhZGVyX3N0eWxlGAggASgOMhkuYXJ0aWZhY3RkLnYxLkhlYWRlclN0eWxlIvEBChRFeHBvcnRUb1BhdGhSZXNwb25zZRIoCghlbnZlbG9wZRgBIAEoCzIWLmFydGlmYWN0ZC52MS5FbnZlbG9wZRITCgt0YXJnZXRfcGF0aBgCIAEoCRIVCg1ieXRlc193cml0dGVuGAMgASgFEhEKCW92ZXJ3cm90ZRgEIAEoCBIvCgtleHBvcnRlZF9hdBgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLAoKcHJvdmVuYW5jZRgGIAEoCzIYLmFydGlmYWN0ZC52MS5Qcm92ZW5hbmNlEhEKCXVuY2hhbmdlZBgHIAEoCCKGAQoKUHJvdmVuYW5jZRIgCgRwYWNrGAEgASgOMhIuYXJ0aWZhY3RkLnYxLlBhY2sSDAoEc2x1ZxgCIAEoCRIuCgpjcmVhdGVkX2F0GAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIYChBzb3VyY2VfanNvbl9wYXRoGAQgASgJKkoKC0hlYWRlclN0eWxlEhwKGEhFQURFUl9TVFlMRV9VTlNQRUNJRklFRBAAEh0KGUhFQURFUl9TVFlMRV9GUk9OVF9NQVRURVIQAUJaChBjb20uYXJ0aWZhY3RkLnYxQgtFeHBvcnRQcm90b1ABWjdleGFtcGxlLmNvbS9hcnRpZmFjdGQvc3R1YnMvZ28vYXJ0aWZhY3RkL3YxO2FydGlmYWN0ZHYxYgZwcm90bzM", [file_artifactd_v1_common, file_google_protobuf_timestamp]);
+  fileDesc("ChlhcnRpZmFjdGQvdjEvZXhwb3J0LnByb3RvEgxhcnRpZmFjdGQudjEigQIKE0V4cG9ydFRvUGF0aFJlcXVlc3QSIAoEcGFjaxgBIAEoDjISLmFydGlmYWN0ZC52MS5QYWNrEgwKBHNsdWcYAiABKAkSEwoLdGFyZ2V0X3BhdGgYAyABKAkSFQoNYWxsb3dlZF9yb290cxgEIAMoCRIRCglvdmVyd3JpdGUYBSABKAgSGwoTZXh0cmFfYXJ0aWZhY3RfZGlycxgGIAMoCRIaChJvdmVyd3JpdGVfdW5lZGl0ZWQYByABKAgSLwoMaGVhZGVyX3N0eWxlGAggASgOMhkuYXJ0aWZhY3RkLnYxLkhlYWRlclN0eWxlEhEKCWpzb25fcGF0aBgJIAEoCSLxAQoURXhwb3J0VG9QYXRoUmVzcG9uc2USKAoIZW52ZWxvcGUYASABKAsyFi5hcnRpZmFjdGQudjEuRW52ZWxvcGUSEwoLdGFyZ2V0X3BhdGgYAiABKAkSFQoNYnl0ZXNfd3JpdHRlbhgDIAEoBRIRCglvdmVyd3JvdGUYBCABKAgSLwoLZXhwb3J0ZWRfYXQYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiwKCnByb3ZlbmFuY2UYBiABKAsyGC5hcnRpZmFjdGQudjEuUHJvdmVuYW5jZRIRCgl1bmNoYW5nZWQYByABKAgihgEKClByb3ZlbmFuY2USIAoEcGFjaxgBIAEoDjISLmFydGlmYWN0ZC52MS5QYWNrEgwKBHNsdWcYAiABKAkSLgoKY3JlYXRlZF9hdBgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASGAoQc291cmNlX2pzb25fcGF0aBgEIAEoCSpKCgtIZWFkZXJTdHlsZRIcChhIRUFERVJfU1RZTEVfVU5TUEVDSUZJRUQQABIdChlIRUFERVJfU1RZTEVfRlJPTlRfTUFUVEVSEAFCWgoQY29tLmFydGlmYWN0ZC52MUILRXhwb3J0UHJvdG9QAVo3ZXhhbXBsZS5jb20vYXJ0aWZhY3RkL3N0dWJzL2dvL2FydGlmYWN0ZC92MTthcnRpZmFjdGR2MWIGcHJvdG8z", [file_artifactd_v1_common, file_google_protobuf_timestamp]);
 
 /**
- * Names a pack and a file on the server to write its markdown to.
+ * Names a pack, by `pack` and `slug` or else by `json_path`, and a file on the
+ * server to write its markdown to.
  *
  * @generated from message artifactd.v1.ExportToPathRequest
  */
 export type ExportToPathRequest = Message<"artifactd.v1.ExportToPathRequest"> & {
   /**
-   * Required. The kind of pack, as in `ArtifactRef`.
+   * The kind of pack, as in `ArtifactRef`.
    *
    * @generated from field: artifactd.v1.Pack pack = 1;
    */
   pack: Pack;
 
   /**
-   * Required. The file's name less `.json`, as in `ArtifactRef`.
+   * The file's name less `.json`, as in `ArtifactRef`.
    *
    * @generated from field: string slug = 2;
    */
@@ -94,6 +95,13 @@ export type ExportToPathRequest = Message<"artifactd.v1.ExportToPathRequest"> & 
    * @generated from field: artifactd.v1.HeaderStyle header_style = 8;
    */
   headerStyle: HeaderStyle;
+
+  /**
+   * The JSON file's path, as in `ArtifactRef`.
+   *
+   * @generated from field: string json_path = 9;
+   */
+  jsonPath: string;
 };
 
 /**

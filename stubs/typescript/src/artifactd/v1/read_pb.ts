@@ -4,7 +4,7 @@
 
 import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Envelope, Pack } from "./common_pb.js";
+import type { ArtifactRef, Envelope, Pack, ToolError } from "./common_pb.js";
 import { file_artifactd_v1_common } from "./common_pb.js";
 import type { Artifact, ArtifactMetadata } from "./pack_pb.js";
 import { file_artifactd_v1_pack } from "./pack_pb.js";
@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file artifactd/v1/read.proto.
  */
 export const file_artifactd_v1_read: GenFile = /*@__PURE__*/
-  fileDesc("ChdhcnRpZmFjdGQvdjEvcmVhZC5wcm90bxIMYXJ0aWZhY3RkLnYxIsIBChNSZWFkQXJ0aWZhY3RSZXF1ZXN0EiAKBHBhY2sYASABKA4yEi5hcnRpZmFjdGQudjEuUGFjaxIMCgRzbHVnGAIgASgJEhEKCWpzb25fcGF0aBgDIAEoCRIbChNleHRyYV9hcnRpZmFjdF9kaXJzGAQgAygJEhgKEGluY2x1ZGVfbWFya2Rvd24YBSABKAgSGAoQaW5jbHVkZV9yYXdfanNvbhgGIAEoCBIXCg9pbmNsdWRlX3NuaXBwZXQYByABKAgiggIKFFJlYWRBcnRpZmFjdFJlc3BvbnNlEigKCGVudmVsb3BlGAEgASgLMhYuYXJ0aWZhY3RkLnYxLkVudmVsb3BlEjAKCG1ldGFkYXRhGAIgASgLMh4uYXJ0aWZhY3RkLnYxLkFydGlmYWN0TWV0YWRhdGESKAoIYXJ0aWZhY3QYAyABKAsyFi5hcnRpZmFjdGQudjEuQXJ0aWZhY3QSEAoIbWFya2Rvd24YBCABKAkSGQoRcHJvdmVuYW5jZV9oZWFkZXIYBSABKAkSEAoIcmF3X2pzb24YBiABKAwSDwoHc25pcHBldBgHIAEoCRIUCgxyYXdfbWFya2Rvd24YCCABKAxCWAoQY29tLmFydGlmYWN0ZC52MUIJUmVhZFByb3RvUAFaN2V4YW1wbGUuY29tL2FydGlmYWN0ZC9zdHVicy9nby9hcnRpZmFjdGQvdjE7YXJ0aWZhY3RkdjFiBnByb3RvMw", [file_artifactd_v1_common, file_artifactd_v1_pack]);
+  fileDesc("ChdhcnRpZmFjdGQvdjEvcmVhZC5wcm90bxIMYXJ0aWZhY3RkLnYxIsIBChNSZWFkQXJ0aWZhY3RSZXF1ZXN0EiAKBHBhY2sYASABKA4yEi5hcnRpZmFjdGQudjEuUGFjaxIMCgRzbHVnGAIgASgJEhEKCWpzb25fcGF0aBgDIAEoCRIbChNleHRyYV9hcnRpZmFjdF9kaXJzGAQgAygJEhgKEGluY2x1ZGVfbWFya2Rvd24YBSABKAgSGAoQaW5jbHVkZV9yYXdfanNvbhgGIAEoCBIXCg9pbmNsdWRlX3NuaXBwZXQYByABKAgiggIKFFJlYWRBcnRpZmFjdFJlc3BvbnNlEigKCGVudmVsb3BlGAEgASgLMhYuYXJ0aWZhY3RkLnYxLkVudmVsb3BlEjAKCG1ldGFkYXRhGAIgASgLMh4uYXJ0aWZhY3RkLnYxLkFydGlmYWN0TWV0YWRhdGESKAoIYXJ0aWZhY3QYAyABKAsyFi5hcnRpZmFjdGQudjEuQXJ0aWZhY3QSEAoIbWFya2Rvd24YBCABKAkSGQoRcHJvdmVuYW5jZV9oZWFkZXIYBSABKAkSEAoIcmF3X2pzb24YBiABKAwSDwoHc25pcHBldBgHIAEoCRIUCgxyYXdfbWFya2Rvd24YCCABKAwirgEKGUJhdGNoUmVhZEFydGlmYWN0c1JlcXVlc3QSJwoEcmVmcxgBIAMoCzIZLmFydGlmYWN0ZC52MS5BcnRpZmFjdFJlZhIbChNleHRyYV9hcnRpZmFjdF9kaXJzGAIgAygJEhgKEGluY2x1ZGVfbWFya2Rvd24YAyABKAgSGAoQaW5jbHVkZV9yYXdfanNvbhgEIAEoCBIXCg9pbmNsdWRlX3NuaXBwZXQYBSABKAgidgoaQmF0Y2hSZWFkQXJ0aWZhY3RzUmVzcG9uc2USKAoIZW52ZWxvcGUYASABKAsyFi5hcnRpZmFjdGQudjEuRW52ZWxvcGUSLgoHcmVzdWx0cxgCIAMoCzIdLmFydGlmYWN0ZC52MS5CYXRjaFJlYWRSZXN1bHQifQoPQmF0Y2hSZWFkUmVzdWx0EjYKCGFydGlmYWN0GAEgASgLMiIuYXJ0aWZhY3RkLnYxLlJlYWRBcnRpZmFjdFJlc3BvbnNlSAASKAoFZXJyb3IYAiABKAsyFy5hcnRpZmFjdGQudjEuVG9vbEVycm9ySABCCAoGcmVzdWx0QlgKEGNvbS5hcnRpZmFjdGQudjFCCVJlYWRQcm90b1ABWjdleGFtcGxlLmNvbS9hcnRpZmFjdGQvc3R1YnMvZ28vYXJ0aWZhY3RkL3YxO2FydGlmYWN0ZHYxYgZwcm90bzM", [file_artifactd_v1_common, file_artifactd_v1_pack]);
 
 /**
  * Names one pack: by `pack` and `slug`, or by `json_path`, but not both.
@@ -37,8 +37,7 @@ export type ReadArtifactRequest = Message<"artifactd.v1.ReadArtifactRequest"> & 
   slug: string;
 
   /**
-   * An absolute path on the server that ends in `.json` and has no `..`. It
-   * lies under the artifact root or one of `extra_artifact_dirs`.
+   * The JSON file's path, as in `ArtifactRef`.
    *
    * @generated from field: string json_path = 3;
    */
@@ -160,4 +159,119 @@ export type ReadArtifactResponse = Message<"artifactd.v1.ReadArtifactResponse"> 
  */
 export const ReadArtifactResponseSchema: GenMessage<ReadArtifactResponse> = /*@__PURE__*/
   messageDesc(file_artifactd_v1_read, 1);
+
+/**
+ * Names many packs, to be read as ReadArtifact reads one.
+ *
+ * @generated from message artifactd.v1.BatchReadArtifactsRequest
+ */
+export type BatchReadArtifactsRequest = Message<"artifactd.v1.BatchReadArtifactsRequest"> & {
+  /**
+   * Required: 1 to 500 packs.
+   *
+   * @generated from field: repeated artifactd.v1.ArtifactRef refs = 1;
+   */
+  refs: ArtifactRef[];
+
+  /**
+   * More folders to look in, as in `ReadArtifactRequest`.
+   *
+   * @generated from field: repeated string extra_artifact_dirs = 2;
+   */
+  extraArtifactDirs: string[];
+
+  /**
+   * Whether to fill each pack's `markdown` and `provenance_header`.
+   *
+   * @generated from field: bool include_markdown = 3;
+   */
+  includeMarkdown: boolean;
+
+  /**
+   * Whether to fill each pack's `raw_json`.
+   *
+   * @generated from field: bool include_raw_json = 4;
+   */
+  includeRawJson: boolean;
+
+  /**
+   * Whether to fill each pack's `snippet`.
+   *
+   * @generated from field: bool include_snippet = 5;
+   */
+  includeSnippet: boolean;
+};
+
+/**
+ * Describes the message artifactd.v1.BatchReadArtifactsRequest.
+ * Use `create(BatchReadArtifactsRequestSchema)` to create a new message.
+ */
+export const BatchReadArtifactsRequestSchema: GenMessage<BatchReadArtifactsRequest> = /*@__PURE__*/
+  messageDesc(file_artifactd_v1_read, 2);
+
+/**
+ * The first of the packs that were asked for.
+ *
+ * @generated from message artifactd.v1.BatchReadArtifactsResponse
+ */
+export type BatchReadArtifactsResponse = Message<"artifactd.v1.BatchReadArtifactsResponse"> & {
+  /**
+   * How the call was served.
+   *
+   * @generated from field: artifactd.v1.Envelope envelope = 1;
+   */
+  envelope?: Envelope | undefined;
+
+  /**
+   * In the order of `refs`: as many as fit in 4 MiB, and at least one. Ask again
+   * for the rest. Only a first result that is larger passes 4 MiB.
+   *
+   * @generated from field: repeated artifactd.v1.BatchReadResult results = 2;
+   */
+  results: BatchReadResult[];
+};
+
+/**
+ * Describes the message artifactd.v1.BatchReadArtifactsResponse.
+ * Use `create(BatchReadArtifactsResponseSchema)` to create a new message.
+ */
+export const BatchReadArtifactsResponseSchema: GenMessage<BatchReadArtifactsResponse> = /*@__PURE__*/
+  messageDesc(file_artifactd_v1_read, 3);
+
+/**
+ * What came of one ref.
+ *
+ * @generated from message artifactd.v1.BatchReadResult
+ */
+export type BatchReadResult = Message<"artifactd.v1.BatchReadResult"> & {
+  /**
+   * The pack, or why there is none.
+   *
+   * @generated from oneof artifactd.v1.BatchReadResult.result
+   */
+  result: {
+    /**
+     * As ReadArtifact gives it, except that its envelope has only warnings.
+     *
+     * @generated from field: artifactd.v1.ReadArtifactResponse artifact = 1;
+     */
+    value: ReadArtifactResponse;
+    case: "artifact";
+  } | {
+    /**
+     * The reason that ReadArtifact would have failed with.
+     *
+     * @generated from field: artifactd.v1.ToolError error = 2;
+     */
+    value: ToolError;
+    case: "error";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message artifactd.v1.BatchReadResult.
+ * Use `create(BatchReadResultSchema)` to create a new message.
+ */
+export const BatchReadResultSchema: GenMessage<BatchReadResult> = /*@__PURE__*/
+  messageDesc(file_artifactd_v1_read, 4);
 

@@ -12,7 +12,7 @@ import type { InspectArtifactRequestSchema, InspectArtifactResponseSchema } from
 import { file_artifactd_v1_inspect } from "./inspect_pb.js";
 import type { ListArtifactsRequestSchema, ListArtifactsResponseSchema } from "./list_pb.js";
 import { file_artifactd_v1_list } from "./list_pb.js";
-import type { ReadArtifactRequestSchema, ReadArtifactResponseSchema } from "./read_pb.js";
+import type { BatchReadArtifactsRequestSchema, BatchReadArtifactsResponseSchema, ReadArtifactRequestSchema, ReadArtifactResponseSchema } from "./read_pb.js";
 import { file_artifactd_v1_read } from "./read_pb.js";
 import type { WatchArtifactsRequestSchema, WatchArtifactsResponseSchema } from "./watch_pb.js";
 import { file_artifactd_v1_watch } from "./watch_pb.js";
@@ -21,7 +21,7 @@ import { file_artifactd_v1_watch } from "./watch_pb.js";
  * Describes the file artifactd/v1/service.proto.
  */
 export const file_artifactd_v1_service: GenFile = /*@__PURE__*/
-  fileDesc("ChphcnRpZmFjdGQvdjEvc2VydmljZS5wcm90bxIMYXJ0aWZhY3RkLnYxMssECg9BcnRpZmFjdFNlcnZpY2USWgoMUmVhZEFydGlmYWN0EiEuYXJ0aWZhY3RkLnYxLlJlYWRBcnRpZmFjdFJlcXVlc3QaIi5hcnRpZmFjdGQudjEuUmVhZEFydGlmYWN0UmVzcG9uc2UiA5ACARJVCgxFeHBvcnRUb1BhdGgSIS5hcnRpZmFjdGQudjEuRXhwb3J0VG9QYXRoUmVxdWVzdBoiLmFydGlmYWN0ZC52MS5FeHBvcnRUb1BhdGhSZXNwb25zZRJjCg9JbnNwZWN0QXJ0aWZhY3QSJC5hcnRpZmFjdGQudjEuSW5zcGVjdEFydGlmYWN0UmVxdWVzdBolLmFydGlmYWN0ZC52MS5JbnNwZWN0QXJ0aWZhY3RSZXNwb25zZSIDkAIBEl0KDUxpc3RBcnRpZmFjdHMSIi5hcnRpZmFjdGQudjEuTGlzdEFydGlmYWN0c1JlcXVlc3QaIy5hcnRpZmFjdGQudjEuTGlzdEFydGlmYWN0c1Jlc3BvbnNlIgOQAgESYgoOV2F0Y2hBcnRpZmFjdHMSIy5hcnRpZmFjdGQudjEuV2F0Y2hBcnRpZmFjdHNSZXF1ZXN0GiQuYXJ0aWZhY3RkLnYxLldhdGNoQXJ0aWZhY3RzUmVzcG9uc2UiA5ACATABEl0KDURpZmZBcnRpZmFjdHMSIi5hcnRpZmFjdGQudjEuRGlmZkFydGlmYWN0c1JlcXVlc3QaIy5hcnRpZmFjdGQudjEuRGlmZkFydGlmYWN0c1Jlc3BvbnNlIgOQAgFCWwoQY29tLmFydGlmYWN0ZC52MUIMU2VydmljZVByb3RvUAFaN2V4YW1wbGUuY29tL2FydGlmYWN0ZC9zdHVicy9nby9hcnRpZmFjdGQvdjE7YXJ0aWZhY3RkdjFiBnByb3RvMw", [file_artifactd_v1_diff, file_artifactd_v1_export, file_artifactd_v1_inspect, file_artifactd_v1_list, file_artifactd_v1_read, file_artifactd_v1_watch]);
+  fileDesc("ChphcnRpZmFjdGQvdjEvc2VydmljZS5wcm90bxIMYXJ0aWZhY3RkLnYxMrkFCg9BcnRpZmFjdFNlcnZpY2USWgoMUmVhZEFydGlmYWN0EiEuYXJ0aWZhY3RkLnYxLlJlYWRBcnRpZmFjdFJlcXVlc3QaIi5hcnRpZmFjdGQudjEuUmVhZEFydGlmYWN0UmVzcG9uc2UiA5ACARJsChJCYXRjaFJlYWRBcnRpZmFjdHMSJy5hcnRpZmFjdGQudjEuQmF0Y2hSZWFkQXJ0aWZhY3RzUmVxdWVzdBooLmFydGlmYWN0ZC52MS5CYXRjaFJlYWRBcnRpZmFjdHNSZXNwb25zZSIDkAIBElUKDEV4cG9ydFRvUGF0aBIhLmFydGlmYWN0ZC52MS5FeHBvcnRUb1BhdGhSZXF1ZXN0GiIuYXJ0aWZhY3RkLnYxLkV4cG9ydFRvUGF0aFJlc3BvbnNlEmMKD0luc3BlY3RBcnRpZmFjdBIkLmFydGlmYWN0ZC52MS5JbnNwZWN0QXJ0aWZhY3RSZXF1ZXN0GiUuYXJ0aWZhY3RkLnYxLkluc3BlY3RBcnRpZmFjdFJlc3BvbnNlIgOQAgESXQoNTGlzdEFydGlmYWN0cxIiLmFydGlmYWN0ZC52MS5MaXN0QXJ0aWZhY3RzUmVxdWVzdBojLmFydGlmYWN0ZC52MS5MaXN0QXJ0aWZhY3RzUmVzcG9uc2UiA5ACARJiCg5XYXRjaEFydGlmYWN0cxIjLmFydGlmYWN0ZC52MS5XYXRjaEFydGlmYWN0c1JlcXVlc3QaJC5hcnRpZmFjdGQudjEuV2F0Y2hBcnRpZmFjdHNSZXNwb25zZSIDkAIBMAESXQoNRGlmZkFydGlmYWN0cxIiLmFydGlmYWN0ZC52MS5EaWZmQXJ0aWZhY3RzUmVxdWVzdBojLmFydGlmYWN0ZC52MS5EaWZmQXJ0aWZhY3RzUmVzcG9uc2UiA5ACAUJbChBjb20uYXJ0aWZhY3RkLnYxQgxTZXJ2aWNlUHJvdG9QAVo3ZXhhbXBsZS5jb20vYXJ0aWZhY3RkL3N0dWJzL2dvL2FydGlmYWN0ZC92MTthcnRpZmFjdGR2MWIGcHJvdG8z", [file_artifactd_v1_diff, file_artifactd_v1_export, file_artifactd_v1_inspect, file_artifactd_v1_list, file_artifactd_v1_read, file_artifactd_v1_watch]);
 
 /**
  * Reads, exports, inspects, finds, follows and compares the artifacts that AI
@@ -64,6 +64,21 @@ export const ArtifactService: GenService<{
     methodKind: "unary";
     input: typeof ReadArtifactRequestSchema;
     output: typeof ReadArtifactResponseSchema;
+  },
+  /**
+   * Returns up to 500 packs. Each is as fresh, and as guarded, as a single read,
+   * and the unfinished pairs among them share one wait.
+   *
+   * A ref that is invalid, forbidden or cannot be loaded gets its own `error`.
+   * Errors as a status: the shared ones, for a bad count, a forbidden extra dir,
+   * an I/O error or an overloaded server.
+   *
+   * @generated from rpc artifactd.v1.ArtifactService.BatchReadArtifacts
+   */
+  batchReadArtifacts: {
+    methodKind: "unary";
+    input: typeof BatchReadArtifactsRequestSchema;
+    output: typeof BatchReadArtifactsResponseSchema;
   },
   /**
    * Writes a provenance header and then a pack's markdown to a file on the

@@ -1,0 +1,1 @@
+"""JSON and YAML, whatever they hold: from bytes to values, within the limits."""

@@ -1,0 +1,1 @@
+"""The files that we write. Their header is our one stored format."""

@@ -1,0 +1,1 @@
+"""The packs that ollama-intern-mcp writes: recognizing, converting, comparing, searching and showing them."""

@@ -1,0 +1,1 @@
+"""The service as tools for an agent, over MCP. It is a user of `artifactd.client`."""
