@@ -3,12 +3,14 @@ PYTHON ?= python3
 RELEASED := build/released/c1c8a52
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/dev.txt
+GENERATORS := .venv/.dev .venv/.interop build/.protoc build/.go-tools stubs/typescript/node_modules
+MVN := mvn --batch-mode --quiet
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/build/bin:$(PATH)
 
-.PHONY: help demo serve test lint stubs check-stubs check-wheel test-interop soak bench lock
+.PHONY: help demo serve test lint stubs check-stubs dist check-packages test-interop soak bench lock
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-15s %s\n", $$1, $$2 }' Makefile
 
 demo: .venv/.runtime ## Read, inspect and export the samples through a real server
 	@$(BIN)/python examples/demo.py
@@ -29,19 +31,29 @@ lint: .venv/.dev .venv/.interop $(RELEASED) ## Check style, types, import order 
 	$(BIN)/buf format --diff --exit-code
 	$(BIN)/buf breaking --against $(RELEASED)
 
-stubs: .venv/.dev .venv/.interop build/.go-tools stubs/typescript/node_modules ## Regenerate stubs/. Needs Go and Node.js
+stubs: $(GENERATORS) ## Regenerate stubs/. Needs Go and Node.js
 	scripts/generate-stubs stubs
 
-check-stubs: .venv/.dev .venv/.interop build/.go-tools stubs/typescript/node_modules ## Fail if stubs/ has drifted from proto/
+check-stubs: $(GENERATORS) ## Fail if stubs/ has drifted from proto/
 	rm -rf build/stubs
 	scripts/generate-stubs build/stubs
-	for made in python/artifactd/v1 go/artifactd/v1 typescript/src; do \
+	for made in python/artifactd/v1 go/artifactd/v1 go/serviceconfig/service_config.json typescript/src; do \
 	  diff -r -x __pycache__ stubs/$$made build/stubs/$$made || exit 1; done
 
-check-wheel: .venv/.interop ## Install a wheel and a git URL outside the checkout, and use them
-	scripts/check-wheel
+dist: .venv/.interop ## Build the packages into dist/. Needs Node.js, JDK 17 and Maven
+	rm -rf dist stubs/java/target stubs/typescript/dist
+	$(BIN)/uv build --quiet --wheel --out-dir dist .
+	$(BIN)/uv build --quiet --wheel --out-dir dist stubs/python
+	$(MVN) --file stubs/java package
+	cp stubs/java/target/*.jar dist
+	cp stubs/java/pom.xml dist/$$(basename dist/*.jar .jar).pom
+	cd stubs/typescript && npm pack --silent --pack-destination ../../dist
 
-test-interop: .venv/.dev .venv/.interop $(RELEASED) build/.go-tools stubs/typescript/node_modules tools/node_modules examples/clients/typescript/node_modules bench/peer/node_modules ## Test with Go, Java, TypeScript, grpcurl, Envoy, MkDocs and the original
+check-packages: .venv/.dev dist ## Install each package outside the checkout, and call a server with it
+	$(BIN)/pytest -q tests/packages
+
+test-interop: .venv/.dev .venv/.interop $(RELEASED) build/.go-tools tools/node_modules examples/clients/typescript/node_modules bench/peer/node_modules ## Test with Go, Java, TypeScript, grpcurl, Envoy, MkDocs and the original
+	$(MVN) --file stubs/java install
 	RELEASED=$(CURDIR)/$(RELEASED) $(BIN)/pytest -q tests/interop
 
 soak: .venv/.dev .venv/.soak ## Run the long fault, fuzz and load tests
@@ -68,9 +80,18 @@ $(RELEASED):
 	git archive $(@F) | tar -x -C $@.part
 	mv $@.part $@
 
+# This grpcio-tools has no wheel for Python 3.13, so uv finds or fetches an older Python.
+build/.protoc: requirements/protoc.txt | .venv/.interop
+	$(BIN)/uv venv --quiet --clear --python '>=3.11,<3.13' build/protoc
+	$(BIN)/uv pip install --quiet --python build/protoc --requirements $<
+	@touch $@
+
 build/.go-tools: tools/go.mod tools/go.sum
 	GOBIN="$(CURDIR)/build/bin" go -C tools install tool
 	@touch $@
+
+# Installing the example builds the stubs that it links to.
+examples/clients/typescript/node_modules: $(wildcard stubs/typescript/src/*/*/*.ts)
 
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --silent

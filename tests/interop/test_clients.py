@@ -2,43 +2,36 @@
 
 import json
 import subprocess
-import sys
 
 import pytest
 
+from example_clients import COMMANDS, assert_it_works, run_example
 from harness import EXAMPLES, REPO, SERVICE
 from manual import assert_the_docs_show_what_it_prints
 from samples import FORM
-
-COMMANDS = {
-    "python": lambda *arguments: [sys.executable, "main.py", *arguments],
-    "go": lambda *arguments: ["go", "run", ".", *arguments],
-    "typescript": lambda *arguments: ["npm", "start", "--silent", "--", *arguments],
-    "java": lambda *arguments: [
-        "mvn",
-        "-B",
-        "-q",
-        "compile",
-        "exec:java",
-        f"-Dexec.args={' '.join(arguments)}",
-    ],
-}
 
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("language", COMMANDS)
 def test_an_example_client(server, site, language):
-    def run():
-        command = COMMANDS[language](server.address, "probe", str(site.out))
-        result = subprocess.run(command, cwd=EXAMPLES / "clients" / language, capture_output=True, text=True)
-        assert result.returncode == 0, result.stdout + result.stderr
-        # Maven resets the colour even in batch mode.
-        return result.stdout.replace("\x1b[0m", "").splitlines()
+    assert_it_works(language, EXAMPLES / "clients" / language, server, site)
 
-    site.put(title="Restarts", brief={"coverage_notes": ["Past a default client's limit. " * 200_000]})
-    first, size = run(), (site.out / f"{language}.md").stat().st_size
-    assert first == ["incident: Restarts", "findings: 5", f"exported: {size} bytes"]
-    assert run()[-1] == "TARGET_EXISTS: same_content=true"
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("language", ["go", "java", "typescript"])
+def test_an_example_tries_a_read_four_times_and_an_export_once(start, site, language):
+    def failed_calls():
+        result = run_example(language, EXAMPLES / "clients" / language, server, site)
+        assert result.returncode != 0
+        assert "STORAGE_FAILED: " in result.stdout + result.stderr
+        return [call["method"] for call in server.events("call") if call.get("reason") == "STORAGE_FAILED"]
+
+    server = start()
+    site.store.rmdir()
+    assert failed_calls() == ["ReadArtifact"] * 4
+    site.put()
+    site.out.rmdir()
+    assert failed_calls()[4:] == ["ExportToPath"]
 
 
 @pytest.fixture

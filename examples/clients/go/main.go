@@ -3,16 +3,16 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
 	"time"
 
 	pb "example.com/artifactd/stubs/go/artifactd/v1"
-	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"example.com/artifactd/stubs/go/serviceconfig"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/status"
 )
 
 func main() {
@@ -27,6 +27,8 @@ func main() {
 func run(server, slug, folder string) error {
 	conn, err := grpc.NewClient(server,
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultServiceConfig(serviceconfig.JSON),
+		grpc.WithUnaryInterceptor(typedErrors),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(128<<20)))
 	if err != nil {
 		return err
@@ -67,11 +69,10 @@ func run(server, slug, folder string) error {
 		fmt.Println("exported:", export.GetBytesWritten(), "bytes")
 		return nil
 	}
-	for _, detail := range status.Convert(err).Details() {
-		if info, ok := detail.(*errdetails.ErrorInfo); ok && info.GetReason() == "TARGET_EXISTS" {
-			fmt.Printf("%s: same_content=%s\n", info.GetReason(), info.GetMetadata()["same_content"])
-			return nil
-		}
+	var failure *ArtifactError
+	if errors.As(err, &failure) && failure.Reason == "TARGET_EXISTS" {
+		fmt.Printf("%s: same_content=%s\n", failure.Reason, failure.Metadata["same_content"])
+		return nil
 	}
 	return err
 }

@@ -10,8 +10,10 @@ from artifactd.v1 import list_pb2 as artifactd_dot_v1_dot_list__pb2
 from artifactd.v1 import read_pb2 as artifactd_dot_v1_dot_read__pb2
 from artifactd.v1 import watch_pb2 as artifactd_dot_v1_dot_watch__pb2
 
-GRPC_GENERATED_VERSION = '1.86.1'
+GRPC_GENERATED_VERSION = '1.64.3'
 GRPC_VERSION = grpc.__version__
+EXPECTED_ERROR_RELEASE = '1.65.0'
+SCHEDULED_RELEASE_DATE = 'June 25, 2024'
 _version_not_supported = False
 
 try:
@@ -21,16 +23,19 @@ except ImportError:
     _version_not_supported = True
 
 if _version_not_supported:
-    raise RuntimeError(
+    warnings.warn(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in artifactd/v1/service_pb2_grpc.py depends on'
+        + f' but the generated code in artifactd/v1/service_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
+        + f' This warning will become an error in {EXPECTED_ERROR_RELEASE},'
+        + f' scheduled for release on {SCHEDULED_RELEASE_DATE}.',
+        RuntimeWarning
     )
 
 
-class ArtifactServiceStub:
+class ArtifactServiceStub(object):
     """Reads, exports, inspects, finds, follows and compares the artifacts that AI
     tools leave on disk. It never writes to the store.
 
@@ -100,7 +105,7 @@ class ArtifactServiceStub:
                 _registered_method=True)
 
 
-class ArtifactServiceServicer:
+class ArtifactServiceServicer(object):
     """Reads, exports, inspects, finds, follows and compares the artifacts that AI
     tools leave on disk. It never writes to the store.
 
@@ -289,7 +294,7 @@ def add_ArtifactServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class ArtifactService:
+class ArtifactService(object):
     """Reads, exports, inspects, finds, follows and compares the artifacts that AI
     tools leave on disk. It never writes to the store.
 

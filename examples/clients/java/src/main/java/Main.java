@@ -1,26 +1,26 @@
 import com.artifactd.v1.*;
-import com.google.rpc.ErrorInfo;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.StatusRuntimeException;
-import io.grpc.protobuf.StatusProto;
 import java.util.concurrent.TimeUnit;
 
 /** Usage: mvn -q compile exec:java -Dexec.args="SERVER INCIDENT_SLUG EXPORT_DIR" */
 public final class Main {
   public static void main(String[] args) throws Exception {
     var channel = Grpc.newChannelBuilder(args[0], InsecureChannelCredentials.create())
+        .defaultServiceConfig(ServiceConfig.load())
         .maxInboundMessageSize(128 << 20)
         .build();
     try {
       run(ArtifactServiceGrpc.newBlockingStub(channel).withDeadlineAfter(30, TimeUnit.SECONDS), args[1], args[2]);
+    } catch (StatusRuntimeException error) {
+      throw ArtifactException.from(error);
     } finally {
       channel.shutdownNow().awaitTermination(5, TimeUnit.SECONDS);
     }
   }
 
-  static void run(ArtifactServiceGrpc.ArtifactServiceBlockingStub client, String slug, String folder)
-      throws Exception {
+  static void run(ArtifactServiceGrpc.ArtifactServiceBlockingStub client, String slug, String folder) {
     var artifact = client
         .readArtifact(ReadArtifactRequest.newBuilder().setPack(Pack.PACK_INCIDENT).setSlug(slug).build())
         .getArtifact();
@@ -47,14 +47,11 @@ public final class Main {
     try {
       System.out.println("exported: " + client.exportToPath(export).getBytesWritten() + " bytes");
     } catch (StatusRuntimeException error) {
-      for (var detail : StatusProto.fromThrowable(error).getDetailsList()) {
-        var info = detail.is(ErrorInfo.class) ? detail.unpack(ErrorInfo.class) : ErrorInfo.getDefaultInstance();
-        if (info.getReason().equals("TARGET_EXISTS")) {
-          System.out.println(info.getReason() + ": same_content=" + info.getMetadataOrThrow("same_content"));
-          return;
-        }
+      var failure = ArtifactException.from(error);
+      if (!failure.reason.equals("TARGET_EXISTS")) {
+        throw failure;
       }
-      throw error;
+      System.out.println(failure.reason + ": same_content=" + failure.metadata.get("same_content"));
     }
   }
 }
