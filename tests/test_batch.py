@@ -1,11 +1,10 @@
 """BatchReadArtifacts, and naming a pack by its path."""
 
 import sys
-import time
 
 import pytest
 
-from harness import DENIED, FAILED, INVALID, MIB, SERVICE, eventually, request
+from harness import DENIED, INVALID, MIB, SERVICE, eventually, request
 from samples import write
 
 
@@ -67,17 +66,6 @@ def test_what_fails_the_whole_call(server, site):
         INVALID,
     ]
     assert server.outcome("BatchReadArtifacts", refs=[ref], extra_artifact_dirs=[site.secret]) == DENIED
-
-
-def test_an_io_error_fails_it_and_a_hung_link_holds_up_no_other(start, site, hang):
-    server, ref = start(), site.put()
-    (site.store / "door").symlink_to(site.extra)
-    mount = hang(site.extra)
-    stuck = server.begin("BatchReadArtifacts", refs=[ref, {"json_path": site.store / "door/a.json"}])
-    time.sleep(0.2)
-    assert server.begin("BatchReadArtifacts", 5, refs=[ref]).code().name == "OK"
-    mount.fail()
-    assert stuck.code().name == FAILED.partition("/")[0]
 
 
 def test_it_holds_as_many_as_fit_and_at_least_one(start, site):

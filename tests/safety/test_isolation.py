@@ -6,6 +6,7 @@ import socket
 import struct
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
@@ -216,3 +217,14 @@ def test_a_watch_on_a_root_that_hangs_or_fails_ends_and_no_other_does(start, sit
     mount.fail()
     assert server.watch(extra_artifact_dirs=[site.extra]).ending == "UNAVAILABLE/STORAGE_FAILED"
     assert not healthy.ending
+
+
+def test_an_io_error_fails_a_batch_and_a_hung_link_holds_up_no_other(start, site, hang):
+    server, ref = start(), site.put()
+    (site.store / "door").symlink_to(site.extra)
+    mount = hang(site.extra)
+    stuck = server.begin("BatchReadArtifacts", refs=[ref, {"json_path": site.store / "door/a.json"}])
+    time.sleep(0.2)
+    assert server.begin("BatchReadArtifacts", 5, refs=[ref]).code().name == "OK"
+    mount.fail()
+    assert stuck.code().name == "UNAVAILABLE"
