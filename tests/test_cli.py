@@ -144,9 +144,7 @@ def test_names_as_people_type_them(run, site):
 
 def test_read_shows_triage_and_facts(run, site):
     site.put(kind="change", triage={"errors": ["It broke"]}, extracted_facts={"runtime_hints": ["Go"]})
-    assert run("read", "probe").stdout.endswith(
-        "\nTriage: errors\n  - It broke\n\nFacts: runtime hints\n  - Go\n"
-    )
+    assert "\nErrors in the log\n  - It broke\n\nTo run it\n  - Go\n" in run("read", "probe").stdout
 
 
 def test_json_has_defaults_and_failures(run, site):

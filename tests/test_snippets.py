@@ -1,3 +1,6 @@
+"""Snippets: a few lines about a pack."""
+
+
 def snippet(server, ref):
     return server.call("ReadArtifact", **ref, include_snippet=True)["snippet"]
 
@@ -21,9 +24,22 @@ def test_a_repo_has_its_thesis_and_runtime_hints(server, site):
 
 
 def test_a_release_note_is_quoted_and_marked_as_a_draft(server, site):
-    text = snippet(server, site.put(kind="change", brief={"release_note_draft": "One.\n\n# Two"}))
+    note = "Set `a.b` <!here>:\n\n# Two {{x}}\n* see #412\n\n  - <@U1>\n1) first\n2) second\n404. gone"
+    text = snippet(server, site.put(kind="change", brief={"release_note_draft": note}))
     assert "draft" in text
-    assert "\n> One.\n>\n> \\# Two\n" in text
+    assert text.replace("\u2060", "^").split("\n\n")[1].splitlines() == [
+        "> Set `a.b` `<^!here>:`",
+        ">",
+        "> `#` Two `{^{x}}`",
+        ">",
+        "> - see `#412`",
+        "> - `<^@U1>`",
+        ">",
+        "> 1. first",
+        "> 2. second",
+        ">",
+        "> - `404`. gone",
+    ]
 
 
 def test_a_pack_with_nothing_in_it_still_has_one(server, site):

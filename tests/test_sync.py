@@ -1,83 +1,270 @@
-"""`artifactd export --local` and `artifactd sync`."""
+"""`artifactd sync`."""
 
 import json
 import os
 import re
 import shutil
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
+import pytest
+import yaml
 
 from artifactd.v1.list_pb2 import ListArtifactsResponse
 from artifactd.v1.service_pb2_grpc import ArtifactServiceServicer, add_ArtifactServiceServicer_to_server
-from harness import cli, cli_on_a_terminal, request
-from samples import write
+from harness import ARTIFACTD, REPO, cli, cli_on_a_terminal, eventually, request
+from samples import STORE
 
 
-def test_a_local_export_has_the_servers_bytes_and_needs_only_a_read_token(start, server, site):
-    (site.top / "tokens").write_text("docs read hush")
-    ref = site.put(markdown=b"caf\xe9\r\n", title="a --> \ud800", generated_at="last week")
-    server.call("ExportToPath", **ref, **site.to())
-    remote = ("--server", start("--token-file", site.top / "tokens").address, "--token", "hush")
-    export = ("export", "incident_pack", "probe", site.secret / "new/a.md", "--local", *remote)
-    assert [cli(*export, *more).returncode for more in ((), (), ("--skip-identical",))] == [0, 1, 0]
-    ours, theirs = (
-        re.sub(b"exported_at.*", b"", path.read_bytes()) for path in (export[3], site.out / "a.md")
-    )
-    assert ours == theirs
+@pytest.fixture
+def sync(run, site):
+    """Sync into `site.out`, and return each outcome's slugs."""
+
+    def sync(*flags):
+        report = json.loads(run("sync", site.out, "--json", *flags).stdout)
+        return {
+            outcome: sorted(one["slug"] if outcome == "failed" else Path(one).stem for one in found)
+            for outcome, found in report.items()
+            if found
+        }
+
+    return sync
 
 
-def test_a_local_export_never_lands_on_a_packs_markdown_or_in_git(run, site):
-    site.put()
-    site.put("copy", folder=site.secret)
-    write(site.secret, "half", b'{"pack": "inc')
-    for target in ("store/incident/probe.md", "secret/half.md", "secret/copy.md", "secret/.git/a.md"):
-        assert (
-            "PATH_NOT_ALLOWED"
-            in run("export", "incident_pack", "probe", target, "--local", "--overwrite").stderr
-        )
-    assert run("sync", "store").returncode == 1
-    assert {path.read_text() for path in site.top.rglob("*.md")} == {"# Brief\n"}
+def edit(path, old="\n## ", new="\nMy note.\n\n## "):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
 
 
-def test_a_store_is_known_by_what_it_holds_and_other_json_is_no_pack(run, site):
-    site.put()
-    shutil.copytree(site.store, site.top / "as mounted here")
-    (site.out / "link").symlink_to(site.store)
-    for store in ("store", "as mounted here", "out/link"):
-        assert "PATH_NOT_ALLOWED" in run("sync", f"{store}/docs").stderr
-        assert (
-            "PATH_NOT_ALLOWED" in run("export", "incident", "probe", f"{store}/repo/x.md", "--local").stderr
-        )
-    assert sorted(path.name for path in site.store.rglob("*")) == ["incident", "probe.json", "probe.md"]
-    for folder in (site.out, site.out / "repo"):
-        folder.mkdir(exist_ok=True)
-        (folder / "tsconfig.json").write_text('{ // A comment.\n "pack": "webpack" }')
-    assert run("export", "incident", "probe", "out/tsconfig.md", "--local").returncode == 0
-
-
-def test_a_local_export_passes_on_only_the_warnings_that_concern_it(run, site):
-    site.put(surprise=1, markdown=b"# Incident")
-    [warning] = run("export", "incident", "probe", "out/a.md", "--local").stderr.splitlines()
-    assert "cut short" in warning
-
-
-def test_sync_refreshes_keeps_edits_and_deletes_nothing(run, site):
+def test_verbatim_copies_are_refreshed_and_edits_are_kept(run, site):
     site.put("a")
     site.put("b")
     site.put("c", "repo", brief={"weak": True})
-    assert run("sync", "docs/briefs", "--weak").stdout == "1 written, 0 unchanged, 0 kept\n"
-    assert run("sync", "docs/briefs").stdout == "2 written, 1 unchanged, 0 kept\n"
+    assert run("sync", "docs/briefs", "--verbatim", "--weak").stdout == "1 written, 0 unchanged, 0 kept\n"
+    assert run("sync", "docs/briefs", "--verbatim").stdout == "2 written, 1 unchanged, 0 kept\n"
     (docs := site.top / "docs/briefs").joinpath("incident/a.md").write_text("Mine")
     site.put("a", markdown=b"New")
     site.put("b", markdown=b"New")
-    (site.store / "repo/c.json").unlink()
-    result = run("sync", docs)
-    assert result.returncode == 0
-    assert result.stdout.splitlines()[1] == "1 written, 0 unchanged, 1 kept"
-    assert f"{docs}/incident/a.md" in result.stdout
-    assert not result.stderr
+    result = run("sync", docs, "--verbatim")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert (
+        result.stdout
+        == f"Kept, because it was edited: {docs}/incident/a.md\n1 written, 1 unchanged, 1 kept\n"
+    )
     assert [path.read_text()[-4:] for path in sorted(docs.glob("*/*"))] == ["Mine", "\nNew", "ief\n"]
+
+
+def test_a_page_has_front_matter_and_needs_no_markdown(sync, server, site):
+    ref = site.put(title='<b>"Slow"</b> &lt; C:\\')
+    site.put("undated", generated_at="last week")
+    (site.store / "incident/probe.md").unlink()
+    assert sync() == {"written": ["probe", "undated"]}
+    _, block, page = (site.out / "incident/probe.md").read_text().split("---\n", 2)
+    keys, read = yaml.safe_load(block), server.call("ReadArtifact", **ref, include_page=True)
+    assert keys["title"] == "\u2039b\u203a\u201dSlow\u201d\u2039/b\u203a &\u2060lt; C:\\\u2060"
+    assert keys["date"].isoformat().startswith("2026-11-03T09:15")
+    assert keys["artifact"]["json_sha256"] == read["metadata"]["json_sha256"]
+    assert page == "\n" + read["page"]
+    assert "\ndate:" not in (site.out / "incident/undated.md").read_text()
+
+
+@pytest.mark.parametrize("header", ["comment", "front-matter"])
+def test_a_folder_from_0_2_0_is_refreshed_and_keeps_its_edits(sync, site, header):
+    shutil.copytree(STORE / "incident", site.store / "incident")
+    shutil.copytree(REPO / f"tests/released/sync-0.2.0-{header}", site.out, dirs_exist_ok=True)
+    edited, untouched = sorted(site.out.glob("incident/*"))
+    edit(edited)
+    mine = edited.read_text()
+    style = ["--front-matter"] if header == "front-matter" else []
+    assert sync("--verbatim", *style) == {"unchanged": [untouched.stem], "kept": [edited.stem]}
+    assert sync() == {"written": [untouched.stem], "kept": [edited.stem]}
+    assert "page_format" in untouched.read_text()
+    site.put(edited.stem, generated_at="2027-01-01T00:00:00Z")
+    assert sync()["outdated"] == [edited.stem]
+    assert edited.read_text() == mine
+    site.put(untouched.stem)
+    assert sync("--verbatim")["written"] == [untouched.stem]
+
+
+def test_an_export_with_no_digest_becomes_a_page_only_if_it_is_unedited(sync, server, site):
+    for slug in "ab":
+        server.call("ExportToPath", **site.put(slug), **site.to(f"incident/{slug}.md"))
+    edit(site.out / "incident/b.md", "Brief", "Mine")
+    assert sync() == {"written": ["a"], "kept": ["b"]}
+    site.put("b", title="Another")
+    assert sync()["outdated"] == ["b"]
+    (site.store / "incident/b.json").unlink()
+    assert sync("--delete")["stale"] == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "outcome"),
+    [
+        ("\n", "\r\n", "unchanged"),
+        ('"probe"', "'probe'", "unchanged"),
+        ("\n  pack:", "\n    pack:", "unchanged"),
+        ("\nartifact:", "\ntags: [db]\nartifact:", "kept"),
+        ("\n---\n", "\n# Ask Ops.\n---\n", "kept"),
+        ('title: "', 'title: "Solved: ', "kept"),
+        ("\n- ", "\n  - ", "kept"),
+    ],
+)
+def test_what_counts_as_an_edit(sync, site, old, new, outcome):
+    site.put()
+    sync()
+    edit(site.out / "incident/probe.md", old, new)
+    assert sync() == {outcome: ["probe"]}
+    site.put(title="Newer")
+    assert list(sync()) == (["kept", "outdated"] if outcome == "kept" else ["written"])
+
+
+def test_a_new_page_format_refreshes_unedited_pages(sync, site):
+    site.put()
+    older = "import artifactd_server.formats.pages.page as page; page.PAGE_FORMAT = 0\n"
+    older += "import artifactd_server.__main__"
+    subprocess.run([sys.executable, "-c", older, "sync", site.out, "--artifact-root", site.store], check=True)
+    assert sync() == {"written": ["probe"]}
+
+
+def test_only_an_unedited_page_of_a_pack_that_is_gone_is_deleted(sync, run, site):
+    for slug in ("gone", "edited", "broken", "filtered", "renamed"):
+        site.put(slug)
+    site.put("other-kind", "repo")
+    sync()
+    edit(site.out / "incident/edited.md")
+    (site.out / "incident/renamed.md").rename(site.out / "incident/my-copy.md")
+    (site.out / "incident/mine.md").write_text("Mine")
+    (site.out / "incident/link.md").symlink_to("gone.md")
+    for name in ("incident/gone", "incident/edited", "incident/renamed", "repo/other-kind"):
+        (site.store / f"{name}.json").unlink()
+    (site.store / "incident/broken.json").write_text("{")
+    assert sync("incident", "-q", "nothing") == {"stale": ["edited", "gone"]}
+    quiet = run("sync", site.out, "incident", "--quiet")
+    assert [line[:5] for line in (quiet.stdout + quiet.stderr).splitlines()] == ["Stale", "Stale"]
+    assert sync("incident", "-q", "nothing", "--delete") == {"stale": ["edited"], "deleted": ["gone"]}
+    left = ["broken", "edited", "filtered", "link", "mine", "my-copy", "other-kind"]
+    assert sorted(path.stem for path in site.out.glob("*/*")) == left
+
+
+def test_nothing_is_deleted_if_the_store_is_empty_or_cannot_be_listed(sync, run, site):
+    site.put()
+    sync("--index")
+    shutil.rmtree(site.store / "incident")
+    assert sync("--delete", "--index") == {"stale": ["probe"]}
+    site.store.rmdir()
+    assert "STORAGE_FAILED" in run("sync", site.out, "--delete").stderr
+    assert len(list(site.out.glob("*/*"))) == 2
+    site.put("tour", "repo")
+    assert sync("incident", "--delete") == {"deleted": ["probe"]}
+
+
+def test_a_dry_run_reports_the_same_and_changes_nothing(sync, site):
+    def stamps():
+        return {path: path.stat().st_ctime_ns for path in site.out.rglob("*")}
+
+    for slug in ("same", "changed", "gone"):
+        site.put(slug)
+    sync("--index")
+    site.put("changed", title="Newer")
+    site.put("new", "repo")
+    (site.store / "incident/gone.json").unlink()
+    before, planned = stamps(), sync("--index", "--delete", "--dry-run")
+    assert stamps() == before
+    assert planned == {
+        "written": ["README", "README", "changed", "new"],
+        "unchanged": ["same"],
+        "deleted": ["gone"],
+    }
+    assert sync("--index", "--delete") == planned
+
+
+def test_the_index_has_every_page_whose_pack_is_there_and_keeps_edits(sync, site):
+    for slug, day in (("b b", 1), ("a", 2), ("gone", 3), ("no-page", 4)):
+        site.put(slug, generated_at=f"2026-01-0{day}T00:00:00Z")
+    sync("--before", "2026-01-03")
+    (site.store / "incident/gone.json").unlink()
+    index = site.out / "incident/README.md"
+    assert sync("--index", "-q", "nothing") == {"written": ["README"], "stale": ["gone"]}
+    assert re.findall(r"]\((.*?)\)", index.read_text()) == [
+        "a.md",
+        "b%20b.md",
+    ]
+    edit(index, "\n# ", "\n# Our ")
+    assert sync("--index")["kept"] == ["README"]
+
+
+def test_a_slug_that_would_break_a_site_fails_alone_unless_it_is_copied(sync, site):
+    bad = sorted(["index", "README", "_draft", ".hidden", "a#b", "a<b>", "a%20b"])
+    for slug in (*bad, "Cafe\u0301 界_1.2-3"):
+        site.put(slug)
+    assert sync() == {"written": ["Cafe\u0301 界_1.2-3"], "failed": bad}
+    assert sync("--verbatim", "--index")["failed"] == ["README"]
+    assert (site.out / "incident/README.md").read_text().endswith("# Brief\n")
+
+
+def test_with_nothing_changed_no_pack_is_read_but_a_second_copy_is_noticed(start, site):
+    server = start()
+    site.put("a")
+    site.put("b")
+    cli("sync", site.out, "--index", "--artifact-root", site.store)
+    edit(site.out / "incident/b.md")
+    for flags in ((), ("--limit", 1), ("--index", "--delete")):
+        assert cli("sync", site.out, "--server", server.address, *flags).returncode == 0
+    assert "ReadArtifact" not in server.output()
+    site.put("a", folder=site.store / "repo")
+    assert "AMBIGUOUS_IDENTITY" in cli("sync", site.out, "--server", server.address).stderr
+
+
+def test_two_at_once_report_no_edit(server, site):
+    for size in (1, 20, 40):
+        for number in range(150):
+            site.put(f"p{number}", title="t" * size)
+        command = [*ARTIFACTD, "sync", site.out, "--json", "--server", server.address]
+        for process in [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]:
+            assert json.loads(process.communicate()[0])["kept"] == []
+
+
+def test_it_gives_up_on_a_server_that_stops_answering(start, site):
+    for number in range(1600):
+        site.put(f"p{number}")
+    server = start()
+    server.call("ListArtifacts")
+    command = [*ARTIFACTD, "sync", site.out, "--index", "--server", server.address, "--timeout", "3"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        eventually(lambda: any(site.out.glob("*/*.md")))
+        server.process.send_signal(signal.SIGSTOP)
+        printed = process.communicate()[0]
+    server.process.send_signal(signal.SIGCONT)
+    assert printed.count("DEADLINE_EXCEEDED") == 1
+    assert printed.endswith("1 failed, stopped early\n")
+    assert not (site.out / "incident/README.md").exists()
+
+
+def test_the_nightly_job_in_the_docs(server, site):
+    def shell(script, folder):
+        env = {
+            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+            "ARTIFACTD_SERVER": server.address,
+            **{f"GIT_{who}_{what}": "docs" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
+        }
+        return subprocess.run(script, shell=True, cwd=folder, env=env, capture_output=True, text=True)
+
+    job = re.search(r"```sh\n(#!/bin/sh.*?)```", (REPO / "docs/exporting.md").read_text(), re.S)[1]
+    shell("git init --bare origin && git clone origin handbook", site.out)
+    shell("git commit --allow-empty -m Begin && git push", handbook := site.out / "handbook")
+    site.put("a")
+    assert [shell(job, handbook).returncode for _ in range(2)] == [0, 0]
+    (site.store / "incident/a.json").unlink()
+    site.put("b")
+    site.put("index")
+    assert shell(job, handbook).returncode == 1
+    assert shell("git rev-list --count HEAD", site.out / "origin").stdout == "3\n"
+    published = shell("git ls-tree -r --name-only HEAD", site.out / "origin").stdout.split()
+    assert published == ["docs/briefs/incident/README.md", "docs/briefs/incident/b.md"]
 
 
 def test_sync_goes_on_past_a_failure_and_then_fails(run, site):
@@ -98,19 +285,19 @@ def test_sync_goes_on_past_a_failure_and_then_fails(run, site):
 
 
 def test_sync_does_not_let_one_pack_replace_another_on_a_disk_that_ignores_case(run, site):
-    site.put("A", markdown=b"Upper")
-    site.put("a", markdown=b"Lower", brief={"weak": True})
+    site.put("A", title="Upper")
+    site.put("a", title="Lower", brief={"weak": True})
     run("sync", site.out)
     upper, lower = site.out / "incident/A.md", site.out / "incident/a.md"
     if not upper.samefile(lower):  # A link makes them one file, as such a disk does.
-        assert lower.read_text().endswith("Lower")
+        assert "Lower" in lower.read_text()
         lower.unlink()
         lower.hardlink_to(upper)
     result = run("sync", site.out)
     assert result.stdout == "0 written, 1 unchanged, 0 kept, 1 failed\n"
     assert "AMBIGUOUS_IDENTITY" in result.stderr
     assert run("sync", site.out, "--weak").stdout == "0 written, 0 unchanged, 0 kept, 1 failed\n"
-    assert lower.read_text().endswith("Upper")
+    assert "Upper" in lower.read_text()
 
 
 def test_sync_shows_progress_on_a_terminal(server, site):
@@ -136,7 +323,7 @@ def test_names_from_the_server_are_not_trusted(server, site):
     add_ArtifactServiceServicer_to_server(Liar(), liar)
     port = liar.add_insecure_port("127.0.0.1:0")
     liar.start()
-    result = cli("sync", site.out, "--server", f"127.0.0.1:{port}")
+    result = cli("sync", site.out, "--verbatim", "--server", f"127.0.0.1:{port}")
     liar.stop(None)
     assert result.stdout == "0 written, 0 unchanged, 0 kept, 6 failed\n"
     assert not os.listdir(site.out)

@@ -7,7 +7,7 @@ from functools import partial
 
 from ..inputs import slug
 from ..lab import calling
-from ..measuring import latencies
+from ..measuring import latencies, seconds
 from ..report import Row
 from .common import PEER, PEER_REF, REF, command, exports, new_target
 
@@ -52,16 +52,18 @@ def over_mcp(lab):
 
 
 def syncing(lab):
-    store = lab.store(1000)
-    ours, peer, folders = lab.ours(store), lab.peer(store), (lab.out / f"sync{n}" for n in itertools.count())
-    one_export = latencies(exports(lab, ours, peer)[1], calls=3, rounds=2)[0]
-    for name, folder in (("first", lambda: next(folders)), ("repeated", lambda: lab.out / "sync0")):
-        [taken] = latencies(
-            lambda folder=folder: command("sync", folder(), "--server", ours.address)(), calls=1, rounds=3
-        )
-        yield Row(
-            f"`artifactd sync` of 1,000 packs, {name}",
-            "the peer's export, times 1,000",
-            taken,
-            1000 * one_export,
-        )
+    folders = (lab.out / f"sync{n}" for n in itertools.count())
+    for count in (1000, 10_000, 100_000):
+        ours, folder = lab.ours(store := lab.store(count)), next(folders)
+        listing = command("list", "--server", ours.address)
+        sync = command("sync", folder, "--server", ours.address)
+        listing()
+        first = seconds(sync)
+        if count == 1000:
+            one_export = latencies(exports(lab, ours, lab.peer(store))[1], calls=3, rounds=2)[0]
+            yield Row(
+                "first `sync` of 1,000 packs", "the peer's export, times 1,000", first, 1000 * one_export
+            )
+        again, listed = latencies(sync, listing, calls=1, rounds=3)
+        yield Row(f"first `sync` of {count:,} packs", "`artifactd list`", first, listed)
+        yield Row(f"`sync` of {count:,} packs, nothing changed", "`artifactd list`", again, listed, 0.4)

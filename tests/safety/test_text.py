@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 
 import grpc
 import pytest
@@ -15,8 +16,11 @@ from artifactd_server.formats.documents.document import Document
 from artifactd_server.formats.exports import export_header
 from artifactd_server.formats.exports.export_header import without
 from artifactd_server.formats.packs import summaries
-from artifactd_server.formats.packs.snippets import snippet
+from artifactd_server.formats.pages.page import page
+from artifactd_server.formats.pages.snippets import snippet
+from artifactd_server.text import one_line
 from harness import cli_on_a_terminal, error_info
+from hostile import GAPS, MARKUP
 from samples import pack, write
 
 NASTY = 'a\x1b]0;title\x07\x9b2J\r\n{"level": "forged"}\u2028\u202e --> --!> z'
@@ -44,44 +48,44 @@ def test_no_value_closes_the_header_or_adds_a_line(title, slug):
 @given(PIECES.map("".join) | st.text())
 def test_no_value_leaves_its_front_matter_key(title):
     source = export_header.Source("repo_pack", "no", title, "1e3", "/a")
-    page = export_header.render(source, b"body", HEADER_STYLE_FRONT_MATTER, 0, with_digest=True)
-    _, block, body = re.split(b"(?m)^---\n", page)
+    file = export_header.render(source, b"body", HEADER_STYLE_FRONT_MATTER, 0, with_digest=True)
+    _, block, body = re.split(b"(?m)^---\n", file)
     keys = yaml.safe_load(block)
     assert (keys["title"], keys["artifact"]["slug"], body) == (title or "no", "no", b"body")
     assert len(block.decode().splitlines()) == 8
-    assert export_header.matches_digest(page)
+    assert export_header.matches_digest(file)
 
 
-MARKUP = st.lists(
-    st.sampled_from(
-        [*"\n\r\t #>*-+_`~=|[]()!<&\\:a", "1.", "2)", "    ", "<b>", "&lt;", "http://a.b", "[a]: b", "é"]
-    )
-).map("".join)
-
-
-@given(MARKUP, st.sampled_from(["incident", "repo", "change"]))
-def test_a_snippets_values_stay_text(value, kind):
+@given(
+    st.lists(st.sampled_from(MARKUP + GAPS * 9) | st.text(max_size=2)).map("".join),
+    st.sampled_from([page, snippet]),
+)
+def test_a_value_stays_text_in_a_page_and_in_a_snippet(value, render):
     def rendered(value):
-        entries = [dict.fromkeys(("hypothesis", "check", "surface", "file"), value)]
-        lists = dict.fromkeys(("root_cause_hypotheses", "next_checks", "key_surfaces", "read_next"), entries)
-        brief = {**lists, "repo_thesis": value, "release_note_draft": value}
-        document = Document(json.dumps(pack(kind, brief, title=value)).encode(), "/a.json")
-        markdown = snippet(summaries.convert(document, summaries.summarize(document)))
+        entries = [dict.fromkeys(("check", "why", "file", "id", "ref", "excerpt"), value)]
+        brief = {"read_next": entries, "evidence": entries, "repo_thesis": value}
+        document = Document(json.dumps(pack("repo", brief, title=value)).encode(), "/a.json")
+        markdown = render(summaries.convert(document, summaries.summarize(document)))
+        assert not re.search(r"[ \t]\n|\n\n\Z", markdown)
+        assert not ACTIVE.search(markdown)
         blocks = MarkdownIt().enable(["table", "strikethrough"]).parse(markdown)
-        tokens = [token for block in blocks for token in (block, *(block.children or ()))]
-        free = ("text", "softbreak", "paragraph", "inline")
-        text = "".join(token.content for token in tokens if token.type == "text")
-        return (
-            [token.type for token in tokens if not token.type.startswith(free)],
-            "".join(text.split()),
-            markdown,
-        )
+        return [token for block in blocks for token in (block, *(block.children or ()))]
 
-    kinds, text, markdown = rendered(value)
-    assert kinds == rendered("plain")[0]
-    assert "".join(value.split()) in text
-    assert "<" not in markdown
-    assert "://" not in markdown
+    def structure(tokens):
+        return [
+            one.type
+            for one in tokens
+            if not one.type.startswith(("text", "code_inline", "paragraph", "inline"))
+        ]
+
+    tokens = rendered(value := f"{value}.")
+    assert structure(tokens) == structure(rendered("plain"))
+    assert not re.search(
+        r"[<{\\*_$|~^#@\[]|://|www\.\w", " ".join(one.content for one in tokens if one.type == "text")
+    )
+    shown = "".join(one.content for one in tokens if one.type in ("text", "code_inline"))
+    gist = partial(re.sub, r"[\s`\u2060]", "")
+    assert gist(one_line(" ".join(value.split()))) in gist(shown)
 
 
 def test_no_value_forges_a_log_line_or_a_metric(start, site):
@@ -141,6 +145,7 @@ def test_the_cli_sends_nothing_active_to_the_terminal(server, site):
         ["diff", "incident_pack", "plain", NASTY],
         ["export", "incident_pack", NASTY, site.out / f"{NASTY}.md"],
         ["read", "incident_pack", NASTY, "--snippet"],
+        ["read", "incident_pack", NASTY, "--page"],
         ["list", "--grep", "forged"],
         ["sync", site.out],
     ):

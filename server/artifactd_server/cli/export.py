@@ -30,7 +30,7 @@ front_matter_option = cloup.option(
     callback=lambda _context, _option, given: (
         HEADER_STYLE_FRONT_MATTER if given else HEADER_STYLE_UNSPECIFIED
     ),
-    help="Write the header as YAML front matter, for MkDocs, Docusaurus and the like.",
+    help="Write a copy's header as YAML front matter, and not as a comment.",
 )
 
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import click
 import cloup
@@ -11,7 +10,8 @@ from click import style
 from artifactd.v1.read_pb2 import ReadArtifactResponse
 
 from ..formats.documents.document import SUFFIXES
-from ..formats.packs.kinds import LEADING_KEYS, kind_numbered
+from ..formats.packs.kinds import kind_numbered
+from ..formats.packs.sections import Item, pack_in, sections
 from ..text import one_line
 from . import params
 from .layout import created, heading, lines, table
@@ -28,11 +28,17 @@ MAX_EVIDENCE = 20
     "Options",
     cloup.option("--markdown", is_flag=True, help="Print the pack's markdown in place of its brief."),
     cloup.option("--snippet", is_flag=True, help="Print a few lines of markdown, to paste elsewhere."),
+    cloup.option("--page", is_flag=True, help="Print it as markdown that a docs site can publish."),
     params.extra_dirs,
 )
 @with_session
 async def read(
-    session: Session, source: Sequence[str], markdown: bool, snippet: bool, extra_dirs: Sequence[str]
+    session: Session,
+    source: Sequence[str],
+    markdown: bool,
+    snippet: bool,
+    page: bool,
+    extra_dirs: Sequence[str],
 ) -> None:
     """Show one pack.
 
@@ -45,11 +51,13 @@ async def read(
         case _:
             ref = await identify_source(session, source, extra_dirs)
             named = {"pack": ref.pack, "slug": ref.slug, "extra_artifact_dirs": extra_dirs}
-    if markdown and snippet and not session.as_json:
-        raise click.UsageError("Give --markdown or --snippet, not both.")
-    reply = await session.client.read(**named, include_markdown=markdown, include_snippet=snippet)
-    text = reply.markdown or reply.snippet
-    if session.as_json or not (markdown or snippet):
+    if markdown + snippet + page > 1 and not session.as_json:
+        raise click.UsageError("Give only one of --markdown, --snippet and --page.")
+    reply = await session.client.read(
+        **named, include_markdown=markdown, include_snippet=snippet, include_page=page
+    )
+    text = reply.markdown or reply.snippet or reply.page
+    if session.as_json or not text:
         session.show(reply, _brief)
     elif sys.stdout.isatty():
         session.show(reply, lambda _: lines(text))
@@ -63,37 +71,20 @@ def _brief(reply: ReadArtifactResponse) -> Iterator[str]:
     yield style(one_line(metadata.title), bold=True)
     facts = "  ".join([kind.name, one_line(metadata.slug), created(metadata)])
     yield style(facts, dim=True) + (style("  weak", fg="yellow") if metadata.weak else "")
-    pack = getattr(reply.artifact, kind.name)
-    yield from _parts(pack.brief)
-    for name, prefix in (("triage", "Triage: "), ("extracted_facts", "Facts: ")):
-        if hasattr(pack, name):
-            yield from _parts(getattr(pack, name), prefix)
+    for section in sections(reply):
+        yield from heading(section.heading)
+        yield from (f"  {line}" for line in lines(section.text))
+        for item in section.items:
+            yield from _item(item)
+    if evidence := pack_in(reply).brief.evidence:
+        yield from heading("Evidence")
+        yield from table([(entry.id, entry.kind, entry.ref) for entry in evidence[:MAX_EVIDENCE]], "  ")
+        if len(evidence) > MAX_EVIDENCE:
+            yield f"  and {len(evidence) - MAX_EVIDENCE} more: see --json"
 
 
-def _parts(message: Any, prefix: str = "") -> Iterator[str]:
-    for field, value in message.ListFields():
-        if field.name in ("weak", "corpus_used"):
-            continue
-        yield from heading((prefix + field.name.replace("_", " ")).capitalize())
-        if field.name == "evidence":
-            yield from table([(entry.id, entry.kind, entry.ref) for entry in value[:MAX_EVIDENCE]], "  ")
-            if len(value) > MAX_EVIDENCE:
-                yield f"  and {len(value) - MAX_EVIDENCE} more: see --json"
-        elif field.is_repeated:
-            for entry in value:
-                yield from _finding(entry)
-        else:
-            yield from (f"  {line}" for line in lines(str(value)))
-
-
-def _finding(entry: Any) -> Iterator[str]:
-    if isinstance(entry, str):
-        yield f"  - {one_line(entry)}"
-        return
-    evidence = ", ".join(getattr(entry, "evidence_refs", ()))
-    notes = "; ".join(filter(None, (getattr(entry, "confidence", ""), evidence)))
-    text = one_line(getattr(entry, LEADING_KEYS[entry.DESCRIPTOR.name]))
-    yield f"  - {text}" + (style(f" [{one_line(notes)}]", dim=True) if notes else "")
-    for key in ("why", "purpose", "command"):
-        if detail := getattr(entry, key, ""):
-            yield style(f"    {one_line(detail)}", dim=True)
+def _item(item: Item) -> Iterator[str]:
+    notes = "; ".join(filter(None, (item.confidence, ", ".join(item.evidence_ids))))
+    yield f"  - {one_line(item.text)}" + (style(f" [{one_line(notes)}]", dim=True) if notes else "")
+    if item.detail:
+        yield style(f"    {one_line(item.detail)}", dim=True)

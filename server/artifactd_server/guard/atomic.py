@@ -4,7 +4,7 @@ import errno
 import fcntl
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from ..errors import Failure, Reason
@@ -22,7 +22,7 @@ class Slot:
 
     def __init__(self, folder: int, path: str) -> None:
         self._folder = folder
-        self._name = os.path.basename(path)
+        self._name = path.rpartition("/")[2]
         self.path = path
 
     def status(self) -> Status | None:
@@ -67,6 +67,17 @@ class Slot:
                 return False
         self.sync()
         return True
+
+    def remove(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self._name, dir_fd=self._folder)
+
+    def neighbours(self) -> Iterator["Slot"]:
+        """Every `.md` name in the same folder."""
+        folder = os.path.dirname(self.path)
+        for name in os.listdir(self._folder):
+            if name.endswith(".md"):
+                yield Slot(self._folder, f"{folder}/{name}")
 
     def sync(self) -> None:
         sync(self._folder)

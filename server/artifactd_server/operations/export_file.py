@@ -10,7 +10,7 @@ from artifactd.v1.export_pb2 import ExportToPathRequest, ExportToPathResponse, H
 from .. import limits
 from ..errors import Failure, Reason, invalid
 from ..formats.exports import export_header
-from ..formats.exports.export_header import EXPORTED_AT, SHA256, SOURCE_JSON, Source, with_lf, without
+from ..formats.exports.export_header import EXPORTED_AT, SHA256, SOURCE_JSON, Source, as_written, without
 from ..formats.packs.kinds import KINDS
 from ..guard.atomic import Slot
 from ..guard.reading import OnSize, Status, version
@@ -23,9 +23,20 @@ _DIGEST_LINE_BYTES = 100
 
 
 class Exportable(NamedTuple):
+    """What an export needs of a pack."""
+
     source: Source
     created_nanos: int | None
     markdown: bytes
+
+
+class Existing(NamedTuple):
+    """A file that is where an export would go."""
+
+    path: str
+    status: Status
+    content: bytes  # Empty if it is closed to us, or too large to be an export.
+    text: bytes  # The same, with what is no edit undone.
 
 
 def check_options(request: ExportToPathRequest) -> None:
@@ -48,47 +59,72 @@ def write_export(
         pack.source, pack.markdown, request.header_style, now, request.overwrite_unedited
     )
 
-    def last_look(slot: Slot, old: Status | None, existing: bytes | None) -> bool:
-        check()
-        if old is None or existing is None:
-            return True
-        return (
-            slot.read(len(existing)) == existing
-            and (new := slot.status()) is not None
-            and version(new) == version(old)
-        )
-
     with target.open() as slot:
-        while True:  # Again if someone else wrote there meanwhile.
-            old, existing = slot.status(), None
-            if old and request.overwrite_unedited:
-                existing = _read_existing(slot, old, on_size)
-                text = with_lf(existing)
-                is_intact = export_header.matches_digest(text)
-                if not (_is_plain_export(text, pack) if is_intact is None else is_intact):
-                    raise _edited(slot)
-                if is_intact and _gist(text) == _gist(with_lf(content)):
-                    slot.sync()  # The write that this repeats may have died before that step.
-                    exported = export_header.exported_nanos(text) or now
-                    return _response(pack, target, exported, unchanged=True)
-            elif old and not request.overwrite:
+        if request.overwrite_unedited:
+            old, is_written = refresh(slot, content, pack, on_size, check)
+            if old and not is_written:
+                return _response(pack, target, export_header.exported_nanos(old.text) or now, unchanged=True)
+            return _response(pack, target, now, len(content), overwrote=old is not None)
+        while True:  # Again if someone else took the name meanwhile.
+            if (status := slot.status()) and not request.overwrite:
                 raise _exists(slot, content)
-            if slot.write(content, old, partial(last_look, slot, old, existing)):
-                return _response(pack, target, now, len(content), overwrote=old is not None)
+            if slot.write(content, status, partial(_last_look, slot, None, check)):
+                return _response(pack, target, now, len(content), overwrote=status is not None)
 
 
-def _read_existing(slot: Slot, old: Status, on_size: OnSize) -> bytes:
-    if old.st_size <= _LARGEST:
-        on_size(old.st_size)
-        if existing := slot.read(old.st_size):
-            return existing
-    raise _edited(slot)
+def refresh(
+    slot: Slot,
+    content: bytes,
+    pack: Exportable | None,
+    on_size: OnSize = lambda _: None,
+    check: Callable[[], None] = lambda: None,
+) -> tuple[Existing | None, bool]:
+    """Write over a file unless someone has edited it. Return what was there, and whether it was written."""
+    while True:  # Again if someone else wrote there meanwhile.
+        old = read_existing(slot, on_size)
+        if old and is_up_to_date(old, content, pack):
+            slot.sync()  # The write that this repeats may have died before that step.
+            return old, False
+        if slot.write(content, old.status if old else None, partial(_last_look, slot, old, check)):
+            return old, True
+
+
+def read_existing(slot: Slot, on_size: OnSize = lambda _: None) -> Existing | None:
+    while status := slot.status():
+        content = None
+        if status.st_size <= _LARGEST:
+            on_size(status.st_size)
+            content = slot.read(status.st_size)
+        if content is not None or _has_version(slot, status):  # If not, it was replaced as we read it.
+            return Existing(slot.path, status, content or b"", as_written(content or b""))
+    return None
+
+
+def is_up_to_date(old: Existing, content: bytes, pack: Exportable | None) -> bool:
+    """Whether `content` would change nothing. It fails if the file may hold someone's edits."""
+    is_intact = export_header.matches_digest(old.text)
+    if not (pack and _is_plain_export(old.text, pack) if is_intact is None else is_intact):
+        raise _edited(old.path)
+    return bool(is_intact) and _gist(old.text) == _gist(as_written(content))
+
+
+def is_still_there(slot: Slot, old: Existing) -> bool:
+    return slot.read(len(old.content)) == old.content and _has_version(slot, old.status)
+
+
+def _has_version(slot: Slot, status: Status) -> bool:
+    return (now := slot.status()) is not None and version(now) == version(status)
+
+
+def _last_look(slot: Slot, old: Existing | None, check: Callable[[], None]) -> bool:
+    check()
+    return old is None or is_still_there(slot, old)
 
 
 def _is_plain_export(text: bytes, pack: Exportable) -> bool:
     """With no digest, all that can be known untouched is a plain export of this very pack."""
     plain = (export_header.render(pack.source, pack.markdown, style, 0) for style in HeaderStyle.values())
-    return _gist(text) in (_gist(with_lf(one)) for one in plain)
+    return _gist(text) in (_gist(as_written(one)) for one in plain)
 
 
 def _gist(text: bytes) -> bytes:
@@ -96,10 +132,10 @@ def _gist(text: bytes) -> bytes:
     return without(text, EXPORTED_AT, SOURCE_JSON, SHA256)
 
 
-def _edited(slot: Slot) -> Failure:
+def _edited(path: str) -> Failure:
     return Failure(
         Reason.TARGET_EXISTS,
-        f"{quoted(slot.path)} has been edited, or is not known to be an untouched export.",
+        f"{quoted(path)} has been edited, or is not known to be an untouched export.",
         "Keep it, or move it aside and export again. overwrite would erase what is in it.",
         edited=True,
         same_content=False,

@@ -12,7 +12,8 @@ from ..formats.documents.cache import Cache
 from ..formats.documents.document import Document
 from ..formats.exports import export_header
 from ..formats.packs import summaries
-from ..formats.packs.snippets import snippet
+from ..formats.pages.page import page
+from ..formats.pages.snippets import snippet
 from ..store.pairs import Pairs, when_settled
 from ..store.resolver import Resolver, StoredPack
 
@@ -43,9 +44,13 @@ class PackReader:
         parts = [wire, extras.wire]
         if wanted.include_raw_json:
             parts.append(ReadArtifactResponse(raw_json=stored.document.content).SerializeToString())
-        if wanted.include_snippet:
-            text = snippet(ReadArtifactResponse.FromString(wire))
-            parts.append(ReadArtifactResponse(snippet=text).SerializeToString())
+        if wanted.include_snippet or wanted.include_page:
+            read = ReadArtifactResponse.FromString(wire)
+            rendered = ReadArtifactResponse(
+                snippet=snippet(read) if wanted.include_snippet else "",
+                page=page(read) if wanted.include_page else "",
+            )
+            parts.append(rendered.SerializeToString())
         return Encoded(b"".join(filter(None, parts)), stored.warnings + warnings + extras.warnings)
 
     def _markdown(self, stored: StoredPack, call: Call) -> Encoded:

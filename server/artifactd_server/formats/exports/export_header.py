@@ -1,7 +1,9 @@
 """The header of an export. Users keep these files, and their scripts match on its lines."""
 
 import hashlib
+import json
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from artifactd.v1.export_pb2 import HEADER_STYLE_FRONT_MATTER, HeaderStyle
@@ -18,8 +20,20 @@ _RFC_3339_ENDING = re.compile(r"[T ][\d:.]+(Z|[+-]\d\d:\d\d)$")
 # As far as our last value, in either style. Nothing after that is ever taken for one of our lines.
 _HEADER = re.compile(
     rb"<!--\nExported from ollama-intern artifact\n(?:  \w+: .*\n){1,7}"
-    rb"|---\n( *)(?:title: .*\n\1)?artifact:\n(?:\1  \w+: .*\n){1,6}"
+    rb"|---\n( *)(?:title: .*\n\1)?(?:date: .*\n)?artifact:\n(?:\1  \w+: .*\n){1,8}"
 )
+# Our lines in a file that may have been edited, even in its front matter.
+_OUR_LINES = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:<!--\nExported from ollama-intern artifact|---\n(?:(?!---\n).*\n)*? *artifact:)\n"
+    rb"((?: +\w+:.*\n){1,20})"
+)
+_PAGE_HEADER = re.compile(
+    rb"---\ntitle: .*\n(?:date: .*\n)?artifact:\n(?: +\w+: .*\n)*? +page_format: .*\n.*\n"
+)
+_INDENT = re.compile(rb"\n {3,}|\n (?! )")
+_SINGLE_QUOTED = re.compile(rb"^( *\w+: )'(.*)'$", re.M)
+# What JSON leaves as it is, but YAML refuses or takes for a line break, or that reverses text.
+_ACTIVE_IN_YAML = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 SOURCE_JSON = re.compile(rb"^ +source_json: .*\n", re.M)
 EXPORTED_AT = re.compile(rb'^ +exported_at: +"?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z)"?\n', re.M)
 SHA256 = re.compile(rb'^ +sha256: +"?([0-9a-f]{64})"?\n', re.M)
@@ -59,6 +73,29 @@ def render(
     return write({**values, "sha256": _digest(content)}, markdown) if with_digest else content
 
 
+def with_digest_line(head: str, rest: str) -> bytes:
+    """A page, with the digest's line between the two parts."""
+    return f'{head}  sha256: "{_digest((head + rest).encode())}"\n{rest}'.encode()
+
+
+def yaml_string(value: str) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return _ACTIVE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def comment_value(value: str) -> str:
+    return _CLOSES_COMMENT.sub(r"\1&gt;", one_line(value))
+
+
+def stated(content: bytes) -> dict[str, str]:
+    """What a file's header says, by key. It is empty for a file that is not ours."""
+    if not (block := _OUR_LINES.match(content)):
+        return {}
+    pairs = (line.partition(":") for line in block[1].decode(errors="replace").split("\n")[:-1])
+    unquoted = _unquoted if b"<!--" not in content[:7] else str
+    return {key.strip(): unquoted(value.strip()) for key, _, value in pairs}
+
+
 def without(content: bytes, *lines: re.Pattern[bytes]) -> bytes:
     """An export less some lines of its header."""
     header = _header(content)
@@ -69,7 +106,7 @@ def without(content: bytes, *lines: re.Pattern[bytes]) -> bytes:
 
 
 def matches_digest(content: bytes) -> bool | None:
-    """Whether a file, with its CRLFs read as LFs, is as it was exported. None if it has no digest."""
+    """Whether `as_written` has given back the very bytes that were exported. None if there is no digest."""
     line = SHA256.search(_header(content))
     return line and line[1].decode() == hashlib.sha256(without(content, SHA256)).hexdigest()
 
@@ -79,15 +116,35 @@ def exported_nanos(content: bytes) -> int | None:
     return line and as_nanos(line[1].decode())
 
 
-def with_lf(content: bytes) -> bytes:
-    """git converts line endings, which is no edit."""
+def as_written(content: bytes) -> bytes:
+    """Undo what is no edit: git converts line endings, and prettier requotes and indents a page's header."""
+    text = _with_lf(content)
+    if not (header := _PAGE_HEADER.match(text)):
+        return text
+    requoted = _SINGLE_QUOTED.sub(_double_quoted, header[0]) if b"'" in header[0] else header[0]
+    return _INDENT.sub(b"\n  ", requoted) + text[header.end() :]
+
+
+def _double_quoted(line: re.Match[bytes]) -> bytes:
+    return line[1] + yaml_string(line[2].decode(errors="replace").replace("''", "'")).encode()
+
+
+def _unquoted(value: str) -> str:
+    if value.startswith('"') and "\\" in value:
+        with suppress(ValueError):
+            return str(json.loads(value))
+    if value.startswith("'"):
+        return value[1:-1].replace("''", "'")
+    return value.strip('"')
+
+
+def _with_lf(content: bytes) -> bytes:
     return content.replace(b"\r\n", b"\n")
 
 
 def _with_comment(values: dict[str, str], markdown: bytes) -> bytes:
-    lines = "".join(f"  {key + ':':<13} {one_line(value)}\n" for key, value in values.items())
-    inert = _CLOSES_COMMENT.sub(r"\1&gt;", lines)
-    return f"<!--\nExported from ollama-intern artifact\n{inert}-->\n".encode() + markdown
+    lines = "".join(f"  {key + ':':<13} {comment_value(value)}\n" for key, value in values.items())
+    return f"<!--\nExported from ollama-intern artifact\n{lines}-->\n".encode() + markdown
 
 
 def _header(content: bytes) -> bytes:
@@ -95,4 +152,4 @@ def _header(content: bytes) -> bytes:
 
 
 def _digest(content: bytes) -> str:
-    return hashlib.sha256(with_lf(content)).hexdigest()
+    return hashlib.sha256(_with_lf(content)).hexdigest()

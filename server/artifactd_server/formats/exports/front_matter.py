@@ -1,6 +1,5 @@
 """An export's header as YAML front matter, in one block with any that the markdown has."""
 
-import json
 import re
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -11,10 +10,9 @@ from yaml import events
 from ... import limits
 from ...errors import Failure
 from ..documents.yaml_text import parse, parse_events
+from .export_header import yaml_string
 
 _BLOCK = re.compile(rb"---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S | re.M)
-# What JSON leaves as it is, but YAML refuses or takes for a line break, or that reverses text.
-_ACTIVE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 
 
 class _OwnBlock(NamedTuple):
@@ -27,8 +25,11 @@ def with_front_matter(values: dict[str, str], markdown: bytes) -> bytes:
     own, body = _OwnBlock(), markdown
     if (block := _BLOCK.match(markdown)) and (mapping := _own_block(block[1])):
         own, body = mapping, markdown[block.end() :]
-    lines = [] if own.has_title else [f"title: {_quoted(values['title'] or values['slug'])}"]
-    lines += ["artifact:", *(f"  {key}: {_quoted(value)}" for key, value in values.items() if key != "title")]
+    lines = [] if own.has_title else [f"title: {yaml_string(values['title'] or values['slug'])}"]
+    lines += [
+        "artifact:",
+        *(f"  {key}: {yaml_string(value)}" for key, value in values.items() if key != "title"),
+    ]
     ours = "".join(f"{' ' * own.indent}{line}\n" for line in lines)
     return f"---\n{ours}{own.text}---\n".encode() + body
 
@@ -68,7 +69,3 @@ def _top_keys(text: str) -> list[Any]:
     if not nodes:
         raise ValueError
     return nodes[::2]
-
-
-def _quoted(value: str) -> str:
-    return _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))

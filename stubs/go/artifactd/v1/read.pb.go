@@ -39,8 +39,10 @@ type ReadArtifactRequest struct {
 	IncludeRawJson bool `protobuf:"varint,6,opt,name=include_raw_json,json=includeRawJson,proto3" json:"include_raw_json,omitempty"`
 	// Whether to fill `snippet`.
 	IncludeSnippet bool `protobuf:"varint,7,opt,name=include_snippet,json=includeSnippet,proto3" json:"include_snippet,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Whether to fill `page`.
+	IncludePage   bool `protobuf:"varint,8,opt,name=include_page,json=includePage,proto3" json:"include_page,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReadArtifactRequest) Reset() {
@@ -122,6 +124,13 @@ func (x *ReadArtifactRequest) GetIncludeSnippet() bool {
 	return false
 }
 
+func (x *ReadArtifactRequest) GetIncludePage() bool {
+	if x != nil {
+		return x.IncludePage
+	}
+	return false
+}
+
 // One pack, whole. It can pass the 4 MiB that clients accept by default.
 type ReadArtifactResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -146,11 +155,19 @@ type ReadArtifactResponse struct {
 	// * Change: the release note, quoted and marked as a draft.
 	//
 	// Each says if the brief is weak, how many entries it left out, and its slug.
-	// A value stays text: it cannot open a block, a link, an image or HTML. A
+	// Values are written as in `page`, and also read well raw and in Slack. A
 	// very long one is cut, and ends in "…". The wording can change.
 	Snippet string `protobuf:"bytes,7,opt,name=snippet,proto3" json:"snippet,omitempty"`
 	// With `markdown`, and only if that lost bytes to U+FFFD: the bytes themselves.
-	RawMarkdown   []byte `protobuf:"bytes,8,opt,name=raw_markdown,json=rawMarkdown,proto3" json:"raw_markdown,omitempty"`
+	RawMarkdown []byte `protobuf:"bytes,8,opt,name=raw_markdown,json=rawMarkdown,proto3" json:"raw_markdown,omitempty"`
+	// On request, the pack as markdown that a docs site can publish. It is
+	// rendered from the JSON alone, and has no front matter.
+	//
+	// Every value can be read and none can act, in GitHub, MkDocs, Hugo, Jekyll
+	// and Docusaurus. A word that could be markup is set as code, and excerpts are
+	// fenced. Where a generator acts even on code, an invisible U+2060 breaks the
+	// trigger, and the page says so. The layout can change.
+	Page          string `protobuf:"bytes,9,opt,name=page,proto3" json:"page,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -241,6 +258,13 @@ func (x *ReadArtifactResponse) GetRawMarkdown() []byte {
 	return nil
 }
 
+func (x *ReadArtifactResponse) GetPage() string {
+	if x != nil {
+		return x.Page
+	}
+	return ""
+}
+
 // Names many packs, to be read as ReadArtifact reads one.
 type BatchReadArtifactsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -254,8 +278,10 @@ type BatchReadArtifactsRequest struct {
 	IncludeRawJson bool `protobuf:"varint,4,opt,name=include_raw_json,json=includeRawJson,proto3" json:"include_raw_json,omitempty"`
 	// Whether to fill each pack's `snippet`.
 	IncludeSnippet bool `protobuf:"varint,5,opt,name=include_snippet,json=includeSnippet,proto3" json:"include_snippet,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Whether to fill each pack's `page`.
+	IncludePage   bool `protobuf:"varint,6,opt,name=include_page,json=includePage,proto3" json:"include_page,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *BatchReadArtifactsRequest) Reset() {
@@ -319,6 +345,13 @@ func (x *BatchReadArtifactsRequest) GetIncludeRawJson() bool {
 func (x *BatchReadArtifactsRequest) GetIncludeSnippet() bool {
 	if x != nil {
 		return x.IncludeSnippet
+	}
+	return false
+}
+
+func (x *BatchReadArtifactsRequest) GetIncludePage() bool {
+	if x != nil {
+		return x.IncludePage
 	}
 	return false
 }
@@ -470,7 +503,7 @@ var File_artifactd_v1_read_proto protoreflect.FileDescriptor
 
 const file_artifactd_v1_read_proto_rawDesc = "" +
 	"\n" +
-	"\x17artifactd/v1/read.proto\x12\fartifactd.v1\x1a\x19artifactd/v1/common.proto\x1a\x17artifactd/v1/pack.proto\"\x9c\x02\n" +
+	"\x17artifactd/v1/read.proto\x12\fartifactd.v1\x1a\x19artifactd/v1/common.proto\x1a\x17artifactd/v1/pack.proto\"\xbf\x02\n" +
 	"\x13ReadArtifactRequest\x12&\n" +
 	"\x04pack\x18\x01 \x01(\x0e2\x12.artifactd.v1.PackR\x04pack\x12\x12\n" +
 	"\x04slug\x18\x02 \x01(\tR\x04slug\x12\x1b\n" +
@@ -478,7 +511,8 @@ const file_artifactd_v1_read_proto_rawDesc = "" +
 	"\x13extra_artifact_dirs\x18\x04 \x03(\tR\x11extraArtifactDirs\x12)\n" +
 	"\x10include_markdown\x18\x05 \x01(\bR\x0fincludeMarkdown\x12(\n" +
 	"\x10include_raw_json\x18\x06 \x01(\bR\x0eincludeRawJson\x12'\n" +
-	"\x0finclude_snippet\x18\a \x01(\bR\x0eincludeSnippet\"\xdb\x02\n" +
+	"\x0finclude_snippet\x18\a \x01(\bR\x0eincludeSnippet\x12!\n" +
+	"\finclude_page\x18\b \x01(\bR\vincludePage\"\xef\x02\n" +
 	"\x14ReadArtifactResponse\x122\n" +
 	"\benvelope\x18\x01 \x01(\v2\x16.artifactd.v1.EnvelopeR\benvelope\x12:\n" +
 	"\bmetadata\x18\x02 \x01(\v2\x1e.artifactd.v1.ArtifactMetadataR\bmetadata\x122\n" +
@@ -487,13 +521,15 @@ const file_artifactd_v1_read_proto_rawDesc = "" +
 	"\x11provenance_header\x18\x05 \x01(\tR\x10provenanceHeader\x12\x19\n" +
 	"\braw_json\x18\x06 \x01(\fR\arawJson\x12\x18\n" +
 	"\asnippet\x18\a \x01(\tR\asnippet\x12!\n" +
-	"\fraw_markdown\x18\b \x01(\fR\vrawMarkdown\"\xf8\x01\n" +
+	"\fraw_markdown\x18\b \x01(\fR\vrawMarkdown\x12\x12\n" +
+	"\x04page\x18\t \x01(\tR\x04page\"\x9b\x02\n" +
 	"\x19BatchReadArtifactsRequest\x12-\n" +
 	"\x04refs\x18\x01 \x03(\v2\x19.artifactd.v1.ArtifactRefR\x04refs\x12.\n" +
 	"\x13extra_artifact_dirs\x18\x02 \x03(\tR\x11extraArtifactDirs\x12)\n" +
 	"\x10include_markdown\x18\x03 \x01(\bR\x0fincludeMarkdown\x12(\n" +
 	"\x10include_raw_json\x18\x04 \x01(\bR\x0eincludeRawJson\x12'\n" +
-	"\x0finclude_snippet\x18\x05 \x01(\bR\x0eincludeSnippet\"\x89\x01\n" +
+	"\x0finclude_snippet\x18\x05 \x01(\bR\x0eincludeSnippet\x12!\n" +
+	"\finclude_page\x18\x06 \x01(\bR\vincludePage\"\x89\x01\n" +
 	"\x1aBatchReadArtifactsResponse\x122\n" +
 	"\benvelope\x18\x01 \x01(\v2\x16.artifactd.v1.EnvelopeR\benvelope\x127\n" +
 	"\aresults\x18\x02 \x03(\v2\x1d.artifactd.v1.BatchReadResultR\aresults\"\x8e\x01\n" +

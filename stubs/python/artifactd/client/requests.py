@@ -43,6 +43,7 @@ class Includes(Folders, total=False):
     include_markdown: bool
     include_raw_json: bool
     include_snippet: bool
+    include_page: bool
 
 
 class ReadFields(Includes, total=False):

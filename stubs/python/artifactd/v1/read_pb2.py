@@ -16,7 +16,7 @@ from artifactd.v1 import common_pb2 as artifactd_dot_v1_dot_common__pb2
 from artifactd.v1 import pack_pb2 as artifactd_dot_v1_dot_pack__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rtifactd/v1/read.proto\x12\x0c\x61rtifactd.v1\x1a\x19\x61rtifactd/v1/common.proto\x1a\x17\x61rtifactd/v1/pack.proto\"\xc2\x01\n\x13ReadArtifactRequest\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x0c\n\x04slug\x18\x02 \x01(\t\x12\x11\n\tjson_path\x18\x03 \x01(\t\x12\x1b\n\x13\x65xtra_artifact_dirs\x18\x04 \x03(\t\x12\x18\n\x10include_markdown\x18\x05 \x01(\x08\x12\x18\n\x10include_raw_json\x18\x06 \x01(\x08\x12\x17\n\x0finclude_snippet\x18\x07 \x01(\x08\"\x82\x02\n\x14ReadArtifactResponse\x12(\n\x08\x65nvelope\x18\x01 \x01(\x0b\x32\x16.artifactd.v1.Envelope\x12\x30\n\x08metadata\x18\x02 \x01(\x0b\x32\x1e.artifactd.v1.ArtifactMetadata\x12(\n\x08\x61rtifact\x18\x03 \x01(\x0b\x32\x16.artifactd.v1.Artifact\x12\x10\n\x08markdown\x18\x04 \x01(\t\x12\x19\n\x11provenance_header\x18\x05 \x01(\t\x12\x10\n\x08raw_json\x18\x06 \x01(\x0c\x12\x0f\n\x07snippet\x18\x07 \x01(\t\x12\x14\n\x0craw_markdown\x18\x08 \x01(\x0c\"\xae\x01\n\x19\x42\x61tchReadArtifactsRequest\x12\'\n\x04refs\x18\x01 \x03(\x0b\x32\x19.artifactd.v1.ArtifactRef\x12\x1b\n\x13\x65xtra_artifact_dirs\x18\x02 \x03(\t\x12\x18\n\x10include_markdown\x18\x03 \x01(\x08\x12\x18\n\x10include_raw_json\x18\x04 \x01(\x08\x12\x17\n\x0finclude_snippet\x18\x05 \x01(\x08\"v\n\x1a\x42\x61tchReadArtifactsResponse\x12(\n\x08\x65nvelope\x18\x01 \x01(\x0b\x32\x16.artifactd.v1.Envelope\x12.\n\x07results\x18\x02 \x03(\x0b\x32\x1d.artifactd.v1.BatchReadResult\"}\n\x0f\x42\x61tchReadResult\x12\x36\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\".artifactd.v1.ReadArtifactResponseH\x00\x12(\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x17.artifactd.v1.ToolErrorH\x00\x42\x08\n\x06resultBX\n\x10\x63om.artifactd.v1B\tReadProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rtifactd/v1/read.proto\x12\x0c\x61rtifactd.v1\x1a\x19\x61rtifactd/v1/common.proto\x1a\x17\x61rtifactd/v1/pack.proto\"\xd8\x01\n\x13ReadArtifactRequest\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x0c\n\x04slug\x18\x02 \x01(\t\x12\x11\n\tjson_path\x18\x03 \x01(\t\x12\x1b\n\x13\x65xtra_artifact_dirs\x18\x04 \x03(\t\x12\x18\n\x10include_markdown\x18\x05 \x01(\x08\x12\x18\n\x10include_raw_json\x18\x06 \x01(\x08\x12\x17\n\x0finclude_snippet\x18\x07 \x01(\x08\x12\x14\n\x0cinclude_page\x18\x08 \x01(\x08\"\x90\x02\n\x14ReadArtifactResponse\x12(\n\x08\x65nvelope\x18\x01 \x01(\x0b\x32\x16.artifactd.v1.Envelope\x12\x30\n\x08metadata\x18\x02 \x01(\x0b\x32\x1e.artifactd.v1.ArtifactMetadata\x12(\n\x08\x61rtifact\x18\x03 \x01(\x0b\x32\x16.artifactd.v1.Artifact\x12\x10\n\x08markdown\x18\x04 \x01(\t\x12\x19\n\x11provenance_header\x18\x05 \x01(\t\x12\x10\n\x08raw_json\x18\x06 \x01(\x0c\x12\x0f\n\x07snippet\x18\x07 \x01(\t\x12\x14\n\x0craw_markdown\x18\x08 \x01(\x0c\x12\x0c\n\x04page\x18\t \x01(\t\"\xc4\x01\n\x19\x42\x61tchReadArtifactsRequest\x12\'\n\x04refs\x18\x01 \x03(\x0b\x32\x19.artifactd.v1.ArtifactRef\x12\x1b\n\x13\x65xtra_artifact_dirs\x18\x02 \x03(\t\x12\x18\n\x10include_markdown\x18\x03 \x01(\x08\x12\x18\n\x10include_raw_json\x18\x04 \x01(\x08\x12\x17\n\x0finclude_snippet\x18\x05 \x01(\x08\x12\x14\n\x0cinclude_page\x18\x06 \x01(\x08\"v\n\x1a\x42\x61tchReadArtifactsResponse\x12(\n\x08\x65nvelope\x18\x01 \x01(\x0b\x32\x16.artifactd.v1.Envelope\x12.\n\x07results\x18\x02 \x03(\x0b\x32\x1d.artifactd.v1.BatchReadResult\"}\n\x0f\x42\x61tchReadResult\x12\x36\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\".artifactd.v1.ReadArtifactResponseH\x00\x12(\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x17.artifactd.v1.ToolErrorH\x00\x42\x08\n\x06resultBX\n\x10\x63om.artifactd.v1B\tReadProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -25,13 +25,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\020com.artifactd.v1B\tReadProtoP\001Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1'
   _globals['_READARTIFACTREQUEST']._serialized_start=94
-  _globals['_READARTIFACTREQUEST']._serialized_end=288
-  _globals['_READARTIFACTRESPONSE']._serialized_start=291
-  _globals['_READARTIFACTRESPONSE']._serialized_end=549
-  _globals['_BATCHREADARTIFACTSREQUEST']._serialized_start=552
-  _globals['_BATCHREADARTIFACTSREQUEST']._serialized_end=726
-  _globals['_BATCHREADARTIFACTSRESPONSE']._serialized_start=728
-  _globals['_BATCHREADARTIFACTSRESPONSE']._serialized_end=846
-  _globals['_BATCHREADRESULT']._serialized_start=848
-  _globals['_BATCHREADRESULT']._serialized_end=973
+  _globals['_READARTIFACTREQUEST']._serialized_end=310
+  _globals['_READARTIFACTRESPONSE']._serialized_start=313
+  _globals['_READARTIFACTRESPONSE']._serialized_end=585
+  _globals['_BATCHREADARTIFACTSREQUEST']._serialized_start=588
+  _globals['_BATCHREADARTIFACTSREQUEST']._serialized_end=784
+  _globals['_BATCHREADARTIFACTSRESPONSE']._serialized_start=786
+  _globals['_BATCHREADARTIFACTSRESPONSE']._serialized_end=904
+  _globals['_BATCHREADRESULT']._serialized_start=906
+  _globals['_BATCHREADRESULT']._serialized_end=1031
 # @@protoc_insertion_point(module_scope)

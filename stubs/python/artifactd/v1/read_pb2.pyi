@@ -33,6 +33,7 @@ class ReadArtifactRequest(_message.Message):
     INCLUDE_MARKDOWN_FIELD_NUMBER: _builtins.int
     INCLUDE_RAW_JSON_FIELD_NUMBER: _builtins.int
     INCLUDE_SNIPPET_FIELD_NUMBER: _builtins.int
+    INCLUDE_PAGE_FIELD_NUMBER: _builtins.int
     pack: _common_pb2.Pack.ValueType
     """The kind of pack, as in `ArtifactRef`."""
     slug: _builtins.str
@@ -45,6 +46,8 @@ class ReadArtifactRequest(_message.Message):
     """Whether to fill `raw_json`."""
     include_snippet: _builtins.bool
     """Whether to fill `snippet`."""
+    include_page: _builtins.bool
+    """Whether to fill `page`."""
     @_builtins.property
     def extra_artifact_dirs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """More folders to look in, 64 at most. Each is absolute and lies under the
@@ -61,10 +64,11 @@ class ReadArtifactRequest(_message.Message):
         include_markdown: _builtins.bool = ...,
         include_raw_json: _builtins.bool = ...,
         include_snippet: _builtins.bool = ...,
+        include_page: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["extra_artifact_dirs", b"extra_artifact_dirs", "include_markdown", b"include_markdown", "include_raw_json", b"include_raw_json", "include_snippet", b"include_snippet", "json_path", b"json_path", "pack", b"pack", "slug", b"slug"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["extra_artifact_dirs", b"extra_artifact_dirs", "include_markdown", b"include_markdown", "include_page", b"include_page", "include_raw_json", b"include_raw_json", "include_snippet", b"include_snippet", "json_path", b"json_path", "pack", b"pack", "slug", b"slug"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -84,6 +88,7 @@ class ReadArtifactResponse(_message.Message):
     RAW_JSON_FIELD_NUMBER: _builtins.int
     SNIPPET_FIELD_NUMBER: _builtins.int
     RAW_MARKDOWN_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
     markdown: _builtins.str
     """On request, the `.md` beside the JSON, as an export has it. Bytes that are
     not UTF-8 become U+FFFD, with a warning.
@@ -102,11 +107,20 @@ class ReadArtifactResponse(_message.Message):
     * Change: the release note, quoted and marked as a draft.
 
     Each says if the brief is weak, how many entries it left out, and its slug.
-    A value stays text: it cannot open a block, a link, an image or HTML. A
+    Values are written as in `page`, and also read well raw and in Slack. A
     very long one is cut, and ends in "…". The wording can change.
     """
     raw_markdown: _builtins.bytes
     """With `markdown`, and only if that lost bytes to U+FFFD: the bytes themselves."""
+    page: _builtins.str
+    """On request, the pack as markdown that a docs site can publish. It is
+    rendered from the JSON alone, and has no front matter.
+
+    Every value can be read and none can act, in GitHub, MkDocs, Hugo, Jekyll
+    and Docusaurus. A word that could be markup is set as code, and excerpts are
+    fenced. Where a generator acts even on code, an invisible U+2060 breaks the
+    trigger, and the page says so. The layout can change.
+    """
     @_builtins.property
     def envelope(self) -> _common_pb2.Envelope:
         """How the call was served."""
@@ -130,10 +144,11 @@ class ReadArtifactResponse(_message.Message):
         raw_json: _builtins.bytes = ...,
         snippet: _builtins.str = ...,
         raw_markdown: _builtins.bytes = ...,
+        page: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["artifact", b"artifact", "envelope", b"envelope", "metadata", b"metadata"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["artifact", b"artifact", "envelope", b"envelope", "markdown", b"markdown", "metadata", b"metadata", "provenance_header", b"provenance_header", "raw_json", b"raw_json", "raw_markdown", b"raw_markdown", "snippet", b"snippet"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["artifact", b"artifact", "envelope", b"envelope", "markdown", b"markdown", "metadata", b"metadata", "page", b"page", "provenance_header", b"provenance_header", "raw_json", b"raw_json", "raw_markdown", b"raw_markdown", "snippet", b"snippet"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -150,12 +165,15 @@ class BatchReadArtifactsRequest(_message.Message):
     INCLUDE_MARKDOWN_FIELD_NUMBER: _builtins.int
     INCLUDE_RAW_JSON_FIELD_NUMBER: _builtins.int
     INCLUDE_SNIPPET_FIELD_NUMBER: _builtins.int
+    INCLUDE_PAGE_FIELD_NUMBER: _builtins.int
     include_markdown: _builtins.bool
     """Whether to fill each pack's `markdown` and `provenance_header`."""
     include_raw_json: _builtins.bool
     """Whether to fill each pack's `raw_json`."""
     include_snippet: _builtins.bool
     """Whether to fill each pack's `snippet`."""
+    include_page: _builtins.bool
+    """Whether to fill each pack's `page`."""
     @_builtins.property
     def refs(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.ArtifactRef]:
         """Required: 1 to 500 packs."""
@@ -172,10 +190,11 @@ class BatchReadArtifactsRequest(_message.Message):
         include_markdown: _builtins.bool = ...,
         include_raw_json: _builtins.bool = ...,
         include_snippet: _builtins.bool = ...,
+        include_page: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["extra_artifact_dirs", b"extra_artifact_dirs", "include_markdown", b"include_markdown", "include_raw_json", b"include_raw_json", "include_snippet", b"include_snippet", "refs", b"refs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["extra_artifact_dirs", b"extra_artifact_dirs", "include_markdown", b"include_markdown", "include_page", b"include_page", "include_raw_json", b"include_raw_json", "include_snippet", b"include_snippet", "refs", b"refs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file artifactd/v1/read.proto.
  */
 export const file_artifactd_v1_read: GenFile = /*@__PURE__*/
-  fileDesc("ChdhcnRpZmFjdGQvdjEvcmVhZC5wcm90bxIMYXJ0aWZhY3RkLnYxIsIBChNSZWFkQXJ0aWZhY3RSZXF1ZXN0EiAKBHBhY2sYASABKA4yEi5hcnRpZmFjdGQudjEuUGFjaxIMCgRzbHVnGAIgASgJEhEKCWpzb25fcGF0aBgDIAEoCRIbChNleHRyYV9hcnRpZmFjdF9kaXJzGAQgAygJEhgKEGluY2x1ZGVfbWFya2Rvd24YBSABKAgSGAoQaW5jbHVkZV9yYXdfanNvbhgGIAEoCBIXCg9pbmNsdWRlX3NuaXBwZXQYByABKAgiggIKFFJlYWRBcnRpZmFjdFJlc3BvbnNlEigKCGVudmVsb3BlGAEgASgLMhYuYXJ0aWZhY3RkLnYxLkVudmVsb3BlEjAKCG1ldGFkYXRhGAIgASgLMh4uYXJ0aWZhY3RkLnYxLkFydGlmYWN0TWV0YWRhdGESKAoIYXJ0aWZhY3QYAyABKAsyFi5hcnRpZmFjdGQudjEuQXJ0aWZhY3QSEAoIbWFya2Rvd24YBCABKAkSGQoRcHJvdmVuYW5jZV9oZWFkZXIYBSABKAkSEAoIcmF3X2pzb24YBiABKAwSDwoHc25pcHBldBgHIAEoCRIUCgxyYXdfbWFya2Rvd24YCCABKAwirgEKGUJhdGNoUmVhZEFydGlmYWN0c1JlcXVlc3QSJwoEcmVmcxgBIAMoCzIZLmFydGlmYWN0ZC52MS5BcnRpZmFjdFJlZhIbChNleHRyYV9hcnRpZmFjdF9kaXJzGAIgAygJEhgKEGluY2x1ZGVfbWFya2Rvd24YAyABKAgSGAoQaW5jbHVkZV9yYXdfanNvbhgEIAEoCBIXCg9pbmNsdWRlX3NuaXBwZXQYBSABKAgidgoaQmF0Y2hSZWFkQXJ0aWZhY3RzUmVzcG9uc2USKAoIZW52ZWxvcGUYASABKAsyFi5hcnRpZmFjdGQudjEuRW52ZWxvcGUSLgoHcmVzdWx0cxgCIAMoCzIdLmFydGlmYWN0ZC52MS5CYXRjaFJlYWRSZXN1bHQifQoPQmF0Y2hSZWFkUmVzdWx0EjYKCGFydGlmYWN0GAEgASgLMiIuYXJ0aWZhY3RkLnYxLlJlYWRBcnRpZmFjdFJlc3BvbnNlSAASKAoFZXJyb3IYAiABKAsyFy5hcnRpZmFjdGQudjEuVG9vbEVycm9ySABCCAoGcmVzdWx0QlgKEGNvbS5hcnRpZmFjdGQudjFCCVJlYWRQcm90b1ABWjdleGFtcGxlLmNvbS9hcnRpZmFjdGQvc3R1YnMvZ28vYXJ0aWZhY3RkL3YxO2FydGlmYWN0ZHYxYgZwcm90bzM", [file_artifactd_v1_common, file_artifactd_v1_pack]);
+  fileDesc("ChdhcnRpZmFjdGQvdjEvcmVhZC5wcm90bxIMYXJ0aWZhY3RkLnYxItgBChNSZWFkQXJ0aWZhY3RSZXF1ZXN0EiAKBHBhY2sYASABKA4yEi5hcnRpZmFjdGQudjEuUGFjaxIMCgRzbHVnGAIgASgJEhEKCWpzb25fcGF0aBgDIAEoCRIbChNleHRyYV9hcnRpZmFjdF9kaXJzGAQgAygJEhgKEGluY2x1ZGVfbWFya2Rvd24YBSABKAgSGAoQaW5jbHVkZV9yYXdfanNvbhgGIAEoCBIXCg9pbmNsdWRlX3NuaXBwZXQYByABKAgSFAoMaW5jbHVkZV9wYWdlGAggASgIIpACChRSZWFkQXJ0aWZhY3RSZXNwb25zZRIoCghlbnZlbG9wZRgBIAEoCzIWLmFydGlmYWN0ZC52MS5FbnZlbG9wZRIwCghtZXRhZGF0YRgCIAEoCzIeLmFydGlmYWN0ZC52MS5BcnRpZmFjdE1ldGFkYXRhEigKCGFydGlmYWN0GAMgASgLMhYuYXJ0aWZhY3RkLnYxLkFydGlmYWN0EhAKCG1hcmtkb3duGAQgASgJEhkKEXByb3ZlbmFuY2VfaGVhZGVyGAUgASgJEhAKCHJhd19qc29uGAYgASgMEg8KB3NuaXBwZXQYByABKAkSFAoMcmF3X21hcmtkb3duGAggASgMEgwKBHBhZ2UYCSABKAkixAEKGUJhdGNoUmVhZEFydGlmYWN0c1JlcXVlc3QSJwoEcmVmcxgBIAMoCzIZLmFydGlmYWN0ZC52MS5BcnRpZmFjdFJlZhIbChNleHRyYV9hcnRpZmFjdF9kaXJzGAIgAygJEhgKEGluY2x1ZGVfbWFya2Rvd24YAyABKAgSGAoQaW5jbHVkZV9yYXdfanNvbhgEIAEoCBIXCg9pbmNsdWRlX3NuaXBwZXQYBSABKAgSFAoMaW5jbHVkZV9wYWdlGAYgASgIInYKGkJhdGNoUmVhZEFydGlmYWN0c1Jlc3BvbnNlEigKCGVudmVsb3BlGAEgASgLMhYuYXJ0aWZhY3RkLnYxLkVudmVsb3BlEi4KB3Jlc3VsdHMYAiADKAsyHS5hcnRpZmFjdGQudjEuQmF0Y2hSZWFkUmVzdWx0In0KD0JhdGNoUmVhZFJlc3VsdBI2CghhcnRpZmFjdBgBIAEoCzIiLmFydGlmYWN0ZC52MS5SZWFkQXJ0aWZhY3RSZXNwb25zZUgAEigKBWVycm9yGAIgASgLMhcuYXJ0aWZhY3RkLnYxLlRvb2xFcnJvckgAQggKBnJlc3VsdEJYChBjb20uYXJ0aWZhY3RkLnYxQglSZWFkUHJvdG9QAVo3ZXhhbXBsZS5jb20vYXJ0aWZhY3RkL3N0dWJzL2dvL2FydGlmYWN0ZC92MTthcnRpZmFjdGR2MWIGcHJvdG8z", [file_artifactd_v1_common, file_artifactd_v1_pack]);
 
 /**
  * Names one pack: by `pack` and `slug`, or by `json_path`, but not both.
@@ -71,6 +71,13 @@ export type ReadArtifactRequest = Message<"artifactd.v1.ReadArtifactRequest"> & 
    * @generated from field: bool include_snippet = 7;
    */
   includeSnippet: boolean;
+
+  /**
+   * Whether to fill `page`.
+   *
+   * @generated from field: bool include_page = 8;
+   */
+  includePage: boolean;
 };
 
 /**
@@ -138,7 +145,7 @@ export type ReadArtifactResponse = Message<"artifactd.v1.ReadArtifactResponse"> 
    * * Change: the release note, quoted and marked as a draft.
    *
    * Each says if the brief is weak, how many entries it left out, and its slug.
-   * A value stays text: it cannot open a block, a link, an image or HTML. A
+   * Values are written as in `page`, and also read well raw and in Slack. A
    * very long one is cut, and ends in "…". The wording can change.
    *
    * @generated from field: string snippet = 7;
@@ -151,6 +158,19 @@ export type ReadArtifactResponse = Message<"artifactd.v1.ReadArtifactResponse"> 
    * @generated from field: bytes raw_markdown = 8;
    */
   rawMarkdown: Uint8Array;
+
+  /**
+   * On request, the pack as markdown that a docs site can publish. It is
+   * rendered from the JSON alone, and has no front matter.
+   *
+   * Every value can be read and none can act, in GitHub, MkDocs, Hugo, Jekyll
+   * and Docusaurus. A word that could be markup is set as code, and excerpts are
+   * fenced. Where a generator acts even on code, an invisible U+2060 breaks the
+   * trigger, and the page says so. The layout can change.
+   *
+   * @generated from field: string page = 9;
+   */
+  page: string;
 };
 
 /**
@@ -200,6 +220,13 @@ export type BatchReadArtifactsRequest = Message<"artifactd.v1.BatchReadArtifacts
    * @generated from field: bool include_snippet = 5;
    */
   includeSnippet: boolean;
+
+  /**
+   * Whether to fill each pack's `page`.
+   *
+   * @generated from field: bool include_page = 6;
+   */
+  includePage: boolean;
 };
 
 /**

@@ -1,0 +1,151 @@
+"""The folder that `sync` keeps: what is in it, and writing and deleting its files without losing an edit."""
+
+import os
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from artifactd.v1.pack_pb2 import ArtifactMetadata
+
+from ..errors import Failure, Reason, invalid
+from ..formats.documents.times import as_nanos
+from ..formats.exports import export_header
+from ..formats.packs.kinds import Kind
+from ..formats.packs.summaries import slug_of
+from ..formats.pages.page import PAGE_FORMAT
+from ..guard import paths
+from ..guard.roots import Root
+from ..guard.writing import Target
+from ..operations.export_file import (
+    Existing,
+    Exportable,
+    is_still_there,
+    is_up_to_date,
+    read_existing,
+    refresh,
+)
+from ..text import folded, quoted
+from .local_writer import LocalWriter
+
+INDEX = "README"
+
+_nfc = partial(unicodedata.normalize, "NFC")
+
+
+class Found(NamedTuple):
+    """What a file in the folder says of itself."""
+
+    is_intact: bool | None  # None if it has no digest.
+    slug: str  # Its pack's, or empty unless the header names the pack whose place the file is in.
+    json_sha256: str  # Only a page has these two.
+    page_format: str
+    generated_at: str
+    title: str | None  # Only a comment has it as the pack spells it.
+
+    def is_page_of(self, pack: ArtifactMetadata) -> bool:
+        """Whether it is what would be written now."""
+        is_current = self.json_sha256 == pack.json_sha256 and self.page_format == str(PAGE_FORMAT)
+        return bool(self.is_intact and self.slug and is_current)
+
+    def is_behind(self, pack: ArtifactMetadata) -> bool:
+        """Whether the pack has changed since. A copy of its markdown has only a time and a title to go by."""
+        if not self.slug:
+            return False
+        if self.json_sha256:
+            return self.json_sha256 != pack.json_sha256
+        made = as_nanos(self.generated_at)
+        if made is not None and made // 10**6 != pack.created_at.ToNanoseconds() // 10**6:
+            return True
+        return self.title is not None and self.title != export_header.comment_value(pack.title).strip()
+
+
+class DocsFolder:
+    """In a dry run, its methods answer as they would and change nothing."""
+
+    def __init__(self, path: str, kinds: Sequence[Kind], own_stores: Sequence[Root], dry_run: bool) -> None:
+        self._path = path
+        self._writer = LocalWriter([path], own_stores)
+        self._dry_run = dry_run
+        self.found = {kind: self._survey(kind) for kind in kinds}  # By file name, less `.md`.
+        # A file that is already there stays its own pack's, whether or not this run lists that pack.
+        self._first_spellings = {
+            (kind, folded(name)): name for kind in kinds for name in sorted(self.found[kind], reverse=True)
+        }
+
+    def path(self, kind: Kind, slug: str) -> str:
+        return f"{self._path}/{kind.folder}/{slug}.md"
+
+    def claim(self, kind: Kind, slug: str) -> bool:
+        """Whether no other slug could name the same file on a disk that ignores case."""
+        return self._first_spellings.setdefault((kind, folded(slug)), slug) == slug
+
+    def target(self, kind: Kind, slug: str) -> Target:
+        """The server chose the slug, so it is checked as a request's would be."""
+        path = self.path(kind, slug_of(paths.json_name(slug)))
+        first = self.path(kind, self._first_spellings.get((kind, folded(slug)), slug))
+        with suppress(OSError):
+            if _nfc(first) != _nfc(path) and os.path.samefile(first, path):
+                cause = f"On this disk, {quoted(path)} and {quoted(first)} are one file."
+                raise Failure(Reason.AMBIGUOUS_IDENTITY, cause, "Rename the pack, or move that file away.")
+        return self._writer.target(path)
+
+    def write(self, target: Target, content: bytes, pack: Exportable | None = None) -> bool:
+        """Return whether that changed the file. It fails if someone has edited it."""
+        if self._dry_run and not os.path.lexists(target.path):
+            return True
+        with target.open() as slot:
+            if self._dry_run:
+                return not ((old := read_existing(slot)) and is_up_to_date(old, content, pack))
+            return refresh(slot, content, pack)[1]
+
+    def delete(self, target: Target) -> bool:
+        """Return whether it is gone. It stays if someone has edited it."""
+        with target.open() as slot:
+            if not (old := read_existing(slot)):
+                return True
+            if not (export_header.matches_digest(old.text) and is_still_there(slot, old)):
+                return False
+            if not self._dry_run:
+                slot.remove()
+            return True
+
+    def _survey(self, kind: Kind) -> dict[str, Found]:
+        """A folder or a file that cannot be used is left out here, and fails when a pack needs it."""
+        found = {}
+        with suppress(Failure):
+            target = self._writer.target(self.path(kind, INDEX))
+            if os.path.isdir(target.folder.path):
+                with target.open() as index:
+                    for slot in index.neighbours():
+                        name = slot.path.rpartition("/")[2].removesuffix(".md")
+                        with suppress(Failure):
+                            if file := read_existing(slot):
+                                found[name] = _described(file, kind, name)
+        return found
+
+
+def check_page_name(slug: str) -> None:
+    """Generators skip some names, give others to a folder's own page, and put all of them into HTML."""
+    others = (mark for mark in slug if not (mark.isalnum() or mark in " ._-"))
+    is_plain = slug[:1].isalnum() and all(unicodedata.category(mark)[0] == "M" for mark in others)
+    if not is_plain or slug.lower() in ("index", "readme"):
+        raise invalid(
+            f"A page that is named {quoted(slug)} would break a docs site.",
+            "Rename the pack's two files: start with a letter or digit, use only those, spaces and ._- "
+            "and avoid index and README. Or pass --verbatim.",
+        )
+
+
+def _described(file: Existing, kind: Kind, name: str) -> Found:
+    header = export_header.stated(file.text)
+    slug = header.get("slug", "")
+    return Found(
+        export_header.matches_digest(file.text),
+        slug if header.get("pack") == kind.name and _nfc(slug) == _nfc(name) else "",
+        header.get("json_sha256", ""),
+        header.get("page_format", ""),
+        header.get("generated_at", ""),
+        header.get("title"),
+    )
