@@ -50,6 +50,8 @@ static_resources:
                           route: *artifactd
                         - match: {path: /artifactd.v1.ArtifactService/InspectArtifact}
                           route: *artifactd
+                        - match: {path: /artifactd.v1.ArtifactService/ListRegistry}
+                          route: *artifactd
                         - match: {path: /artifactd.v1.ArtifactService/ListArtifacts}
                           route: *artifactd
                         - match: {path: /artifactd.v1.ArtifactService/DiffArtifacts}

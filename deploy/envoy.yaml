@@ -24,7 +24,7 @@ static_resources:
                       routes:
                         - match:
                             safe_regex:
-                              regex: /artifactd\.v1\.ArtifactService/(Read|BatchRead|Inspect|List|Watch|Diff)Artifacts?
+                              regex: /artifactd\.v1\.ArtifactService/((Read|BatchRead|Inspect|List|Watch|Diff)Artifacts?|ListRegistry)
                           route:
                             cluster: artifactd
                             timeout: 0s # The caller's deadline governs, and a watch has none.

@@ -25,6 +25,7 @@ spec:
               - /artifactd.v1.ArtifactService/ReadArtifact
               - /artifactd.v1.ArtifactService/BatchReadArtifacts
               - /artifactd.v1.ArtifactService/InspectArtifact
+              - /artifactd.v1.ArtifactService/ListRegistry
               - /artifactd.v1.ArtifactService/ListArtifacts
               - /artifactd.v1.ArtifactService/WatchArtifacts
               - /artifactd.v1.ArtifactService/DiffArtifacts

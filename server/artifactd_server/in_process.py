@@ -25,7 +25,7 @@ class InProcess:
         log.start()  # For a bug's traceback, and a file of headers that fails to reload.
         if headers := load_headers(grants.origin_headers):
             headers.watch()
-        origins = Origins(grants.allow_origins, headers)
+        origins = Origins(grants.allow_origins, headers, uses_proxies=True)
         self._service = Service(grants, origins, Identities(), Recorder(logs_every_call=False))
 
     async def call(self, method: str, request: Any) -> Any:

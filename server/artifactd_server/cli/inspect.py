@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import click
@@ -18,7 +19,7 @@ from ..formats.packs.kinds import SECTIONS
 from ..text import quoted
 from . import params
 from .failures import CommandError
-from .outline import outline
+from .outline import outline, registry_rows
 from .session import Session, with_session
 from .slugs import complete_source, identify_source
 
@@ -30,7 +31,9 @@ _ORIGIN = re.compile(r"^https?://[^/?#@*]+(?![^/?#])")
 @cloup.option_group(
     "Options",
     cloup.option("--on-server", is_flag=True, help="FILE is on the server: send its path, not its content."),
-    cloup.option("--registry", metavar="URL", help="Take the argument as a name in this registry."),
+    cloup.option(
+        "--registry", metavar="URL", help="Take the argument as a name in this registry. With none, list it."
+    ),
     cloup.option("--edition", metavar="KEY", help="With --registry. [default: the current one]"),
     cloup.option("--artifact-version", metavar="VERSION", help="With --registry. [default: the latest]"),
     cloup.option(
@@ -81,8 +84,16 @@ async def inspect(
         raise click.UsageError("--edition and --artifact-version go with --registry.")
     if (origins or origin_headers) and not session.own_grants:
         raise click.UsageError("--allow-origin and --origin-headers go with --no-server.")
+    if registry:
+        session.grant(origins=[*origins, *_ORIGIN.findall(registry)], headers=origin_headers)
     named: dict[str, Any]
     match source:
+        case [] if registry:
+            if edition or artifact_version or bundle_item or sections or max_items or is_yaml:
+                raise click.UsageError("Give the name of an item. To list the registry, drop the options.")
+            with _in_typed_terms("registry", registry):
+                session.show(await session.client.list_registry(registry), registry_rows)
+            return
         case [name] if registry:
             release = RegistrySource(
                 registry_url=registry,
@@ -94,6 +105,7 @@ async def inspect(
         case _ if registry:
             raise click.UsageError("Give one name with --registry.")
         case [url] if url.startswith(("http://", "https://")):
+            session.grant(origins=[*origins, *_ORIGIN.findall(url)], headers=origin_headers)
             named = {"url": url}
         case [path] if on_server:
             session.grant(params.folders_of(path))
@@ -110,30 +122,34 @@ async def inspect(
             }
     if is_yaml and "artifact_yaml" not in named:
         raise click.UsageError("--yaml goes with a local FILE. Anything else is YAML only by its name.")
-    if typed_url := named.get("url") or registry:
-        session.grant(origins=[*origins, *_ORIGIN.findall(typed_url)], headers=origin_headers)
-    try:
+    with (
+        _in_typed_terms(next(iter(named)), source[0])
+        if bundle_item or "stored" not in named
+        else nullcontext()
+    ):
         reply = await session.client.inspect(
             **named,
             sections=[SECTIONS[name] for name in sections],
             max_items=max_items or (None if session.as_json else limits.MAX_ITEMS),
             bundle_item=bundle_item or "",
         )
-    except ArtifactError as error:
-        if error.reason not in LOAD_FAILURES or ("stored" in named and not bundle_item):
-            raise
-        raise _in_typed_terms(error, next(iter(named)), source[0]) from None
     session.show(reply, outline)
 
 
-def _in_typed_terms(error: ArtifactError, field: str, typed: str) -> CommandError:
-    """A local file's text is sent in a field, and the service knows it only by that field's name."""
-    cause, hint = error.cause, error.hint
-    if field in ("artifact_json", "artifact_yaml"):
-        cause = cause.replace(f'"{field}"', quoted(typed), 1)
-    if field == "artifact_json" and error.reason == "MALFORMED_ARTIFACT" and not typed.endswith(".json"):
-        hint += " If it is YAML, pass --yaml."
-    return CommandError(error.reason, cause, hint, details=error.details)
+@contextmanager
+def _in_typed_terms(field: str, typed: str) -> Iterator[None]:
+    """A load error keeps the service's hint. It knows a local file only by the field that held its text."""
+    try:
+        yield
+    except ArtifactError as error:
+        if error.reason not in LOAD_FAILURES:
+            raise
+        cause, hint = error.cause, error.hint
+        if field in ("artifact_json", "artifact_yaml"):
+            cause = cause.replace(f'"{field}"', quoted(typed), 1)
+        if field == "artifact_json" and error.reason == "MALFORMED_ARTIFACT" and not typed.endswith(".json"):
+            hint += " If it is YAML, pass --yaml."
+        raise CommandError(error.reason, cause, hint, details=error.details) from None
 
 
 def _is_file(word: str) -> bool:

@@ -1,6 +1,7 @@
 """`artifactd mcp`: the service as tools for an agent."""
 
 import gc
+import signal
 from importlib.util import find_spec
 from typing import Any
 
@@ -36,4 +37,6 @@ def mcp(**options: Any) -> None:
         raise click.UsageError("With --server, it is the server's own flags that grant.")
     has_server = click.get_current_context().get_parameter_source("server") is not ParameterSource.DEFAULT
     session = Session(connection if has_server and not has_grants else grants_from(**options))
-    session.run(lambda _: serve(session.client))
+    # Python's own handler would wait for the thread that reads standard input. An export is atomic anyway.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    session.run(lambda _: serve(session.client, session.own_grants))

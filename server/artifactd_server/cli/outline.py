@@ -8,6 +8,7 @@ from click import style
 from google.protobuf.struct_pb2 import Value
 
 from artifactd.v1.inspect_pb2 import Field, InspectArtifactResponse
+from artifactd.v1.registry_pb2 import ListRegistryResponse
 
 from ..formats.definitions.replies import in_file_order, kind_name, plain
 from ..text import one_line, shortened
@@ -100,3 +101,18 @@ def _choice(choice: Any) -> str:
 
 def _pairs(values: Mapping[str, Any]) -> list[str]:
     return [f"{key}: {inline(value)}" for key, value in values.items()]
+
+
+def registry_rows(reply: ListRegistryResponse) -> Iterator[str]:
+    yield style(one_line(reply.name), bold=True)
+    yield from lines(reply.description)
+    rows: list[NotedRow] = []
+    for item in reply.items:
+        editions = [f"edition {one.key}: {', '.join(one.versions)}" for one in item.editions]
+        versions = [f"versions: {', '.join(item.versions)}"] if len(item.versions) > 1 else []
+        default = item.current_edition or item.latest_version
+        rows.append(((item.name, item.kind, default, item.title), editions + versions))
+    yield ""
+    yield from (
+        noted_table(rows, header=("NAME", "KIND", "DEFAULT", "TITLE")) if rows else ["It has no items."]
+    )

@@ -21,7 +21,7 @@ _FILE_KEYS = {name: key for key, name in (CONDITIONS | LENGTHS | EDITION).items(
 def enveloped(reply: Any, result: dict[str, Any]) -> dict[str, Any]:
     envelope = reply.envelope
     names = "tier_used", "model", "tokens_in", "tokens_out", "elapsed_ms", "run_id"
-    return {"result": result, **{name: getattr(envelope, name) for name in names}, **_warnings(reply)}
+    return {"result": result, **{name: getattr(envelope, name) for name in names}, **warnings(reply)}
 
 
 def metadata(pack: ArtifactMetadata) -> dict[str, Any]:
@@ -88,9 +88,8 @@ def outline(reply: InspectArtifactResponse) -> dict[str, Any]:
             sections[name] = _fields(entries)
         else:
             sections[name] = list(map(_keys if name == "layers" else plain, entries))
-    headline = {
-        key: text for key in ("name", "version", "title", "description") if (text := getattr(reply, key))
-    }
+    names = "name", "version", "title", "description", "source_url", "source_sha256"
+    headline = {key: text for key in names if (text := getattr(reply, key))}
     totals = {"totals": dict(sorted(served.totals.items()))} if reply.truncated else {}
     result = {
         "artifact_kind": kind_name(reply),
@@ -98,7 +97,7 @@ def outline(reply: InspectArtifactResponse) -> dict[str, Any]:
         "sections": sections,
         "truncated": reply.truncated,
     }
-    return result | totals | _warnings(reply)
+    return result | totals | warnings(reply)
 
 
 def _fields(fields: Mapping[str, Field]) -> dict[str, Any]:
@@ -131,5 +130,5 @@ def _time(message: Any, field: str) -> str | None:
     return iso_millis(getattr(message, field).ToNanoseconds()) if message.HasField(field) else None
 
 
-def _warnings(reply: Any) -> dict[str, list[str]]:
+def warnings(reply: Any) -> dict[str, list[str]]:
     return {"warnings": list(reply.envelope.warnings)} if reply.envelope.warnings else {}

@@ -1,46 +1,95 @@
 """The original tools' names and arguments, as calls to the service. An argument grants nothing."""
 
 import json
-from abc import abstractmethod
 from datetime import datetime
+from itertools import accumulate
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
+from google.protobuf.json_format import MessageToDict
 from pydantic import BaseModel, Field, PlainValidator
 
-from artifactd.client import ArtifactError, AsyncClient
+from artifactd.client import AsyncClient
 from artifactd.v1.inspect_pb2 import RegistrySource
 
 from .. import limits
-from ..errors import LOAD_FAILURES
 from ..formats.documents.document import decode
 from ..formats.documents.times import typed_time
 from ..formats.packs.kinds import KINDS, SECTIONS
 from . import results
+from .arguments import BoundedTool, Tool, invalid, or_json_text
+from .bounding import size_of
 
 PackName: TypeAlias = Literal[tuple(KINDS)]  # type: ignore[valid-type]
 SectionName: TypeAlias = Literal[tuple(SECTIONS)]  # type: ignore[valid-type]
 Slug = Annotated[str, Field(description="The pack's file name less .json, as a listing gives it.")]
 Time = Annotated[datetime, PlainValidator(lambda text: typed_time(str(text)), json_schema_input_type=str)]
+Texts = Annotated[list[str], or_json_text]
 ExtraDirs = Annotated[
-    list[str],
-    Field(default_factory=list, description="More folders to look in, within those that are granted."),
+    Texts, Field(default_factory=list, description="More folders to look in, within those that are granted.")
 ]
 
-
-def invalid(cause: str, hint: str) -> ArtifactError:
-    return ArtifactError("INVALID_REQUEST", cause, hint)
+_SMALLEST_ITEM_BYTES = 200
 
 
-class Tool(BaseModel, extra="forbid"):  # Or a misspelled filter would seem to match everything.
-    writes: ClassVar[bool] = False
-    fetches: ClassVar[bool] = False
+class Identity(BaseModel):
+    """A stored pack."""
 
-    @abstractmethod
-    async def run(self, client: AsyncClient) -> dict[str, Any]: ...
+    pack: PackName
+    slug: Slug
 
 
-class Read(Tool):
-    """Read one stored incident, repo or change pack, whole. Give pack and slug, or else json_path."""
+class List(BoundedTool):
+    """Find stored packs, which are briefs on an incident, a repository or a change. Start here: the other
+    tools need a pack and slug from it. Returns result.items, newest first, each with its pack, slug, title,
+    date and counts but not its content, and result.total_matches. With content_query, each item has matches:
+    where the words are, as pointers for ollama_artifact_read. If there is a result.next_page_token, pass it
+    as page_token, with the same filters, for more."""
+
+    pack: PackName | None = Field(None, description="Only this kind.")
+    date_after: Time | None = Field(None, description="Made at or after this ISO time, or an age such as 7d.")
+    date_before: Time | None = Field(None, description="Made at or before this ISO time.")
+    weak_only: bool = Field(False, description="Only briefs that rest on little evidence.")
+    strong_only: bool = Field(False, description="Only the others.")
+    content_query: str = Field("", description="Words that must all be somewhere in the pack, in any case.")
+    limit: int = Field(limits.DEFAULT_PAGE, ge=1, le=limits.MAX_PAGE, description="The most items to return.")
+    page_token: str = Field("", description="The next_page_token of the last result.")
+    extra_artifact_dirs: ExtraDirs
+
+    async def run(self, client: AsyncClient) -> dict[str, Any]:
+        if self.weak_only and self.strong_only:
+            raise invalid("weak_only and strong_only are both set.", "Set one at most.")
+        count = min(self.limit, self.max_bytes // _SMALLEST_ITEM_BYTES)
+        while True:  # Only the service can make the token for a shorter page, so it is asked again.
+            result = await self._page(client, count)
+            items = result["result"]["items"]
+            if len(items) <= 1 or (excess := size_of(result) - self.max_bytes) <= 0:
+                return result
+            spared = accumulate(map(size_of, reversed(items)))
+            count = max(1, sum(size >= excess for size in spared) - 1)
+
+    async def _page(self, client: AsyncClient, count: int) -> dict[str, Any]:
+        pages = client.pages(
+            self.pack,
+            page_size=count,
+            created_after=self.date_after,
+            created_before=self.date_before,
+            weak=self.weak_only if self.weak_only or self.strong_only else None,
+            **self.model_dump(include={"content_query", "page_token", "extra_artifact_dirs"}),
+        )
+        reply = await anext(pages)
+        await pages.aclose()
+        more = {"next_page_token": reply.next_page_token} if reply.next_page_token else {}
+        items = list(map(results.metadata, reply.artifacts))
+        return results.enveloped(reply, {"items": items, "total_matches": reply.total_size, **more})
+
+
+class Read(BoundedTool):
+    """Read one stored pack. Give pack and slug from ollama_artifact_list, or else json_path. Returns
+    result.metadata and result.artifact, the pack's own JSON: its findings are under brief, and the logs and
+    code that they cite under brief.evidence. To read one part, give a pointer into the pack, such as
+    /brief/next_checks or one from a search's matches. For a short summary, use a snippet tool."""
+
+    pack_at = "/result/artifact"
 
     pack: PackName | None = None
     slug: Slug = ""
@@ -48,73 +97,42 @@ class Read(Tool):
     extra_artifact_dirs: ExtraDirs
 
     async def run(self, client: AsyncClient) -> dict[str, Any]:
-        reply = await client.read(**self.model_dump(), include_raw_json=True)
-        artifact = json.loads(decode(reply.raw_json, reply.metadata.json_path))
+        reply = await client.read(
+            self.pack,
+            self.slug,
+            json_path=self.json_path,
+            extra_artifact_dirs=self.extra_artifact_dirs,
+            include_raw_json=True,
+        )
+        # Python reads NaN and Infinity, but they are not JSON.
+        artifact = json.loads(decode(reply.raw_json, reply.metadata.json_path), parse_constant=lambda _: None)
         return results.enveloped(reply, {"metadata": results.metadata(reply.metadata), "artifact": artifact})
 
 
-class List(Tool):
-    """List stored packs, newest first, or search their text. Use it to find a slug."""
+class Diff(BoundedTool):
+    """Compare two stored packs of one kind, such as two runs on the same incident. Returns result.diff, with
+    added, removed and changed entries for each section that differs from a to b. It is empty if none does."""
 
-    pack: PackName | None = None
-    date_after: Time | None = Field(None, description="Made at or after this ISO time.")
-    date_before: Time | None = Field(None, description="Made at or before this ISO time.")
-    weak_only: bool = Field(False, description="Only briefs that rest on little evidence.")
-    strong_only: bool = Field(False, description="Only the others.")
-    content_query: str = Field("", description="Words that must all be somewhere in the pack, in any case.")
-    limit: int = Field(limits.DEFAULT_PAGE, ge=1, le=limits.MAX_PAGE)
-    extra_artifact_dirs: ExtraDirs
-
-    async def run(self, client: AsyncClient) -> dict[str, Any]:
-        if self.weak_only and self.strong_only:
-            raise invalid("weak_only and strong_only are both set.", "Set one at most.")
-        pages = client.pages(
-            self.pack,
-            limit=self.limit,
-            content_query=self.content_query,
-            created_after=self.date_after,
-            created_before=self.date_before,
-            weak=self.weak_only if self.weak_only or self.strong_only else None,
-            extra_artifact_dirs=self.extra_artifact_dirs,
-        )
-        reply, *later = [page async for page in pages]
-        for page in later:
-            reply.artifacts.extend(page.artifacts)
-        items = list(map(results.metadata, reply.artifacts))
-        return results.enveloped(reply, {"items": items, "total_matches": reply.total_size})
-
-
-class Identity(BaseModel):
-    pack: PackName
-    slug: Slug
-
-
-class Diff(Tool):
-    """Compare two stored packs of one kind, from a to b. Only the sections that differ are returned."""
-
-    a: Identity
-    b: Identity
+    a: Annotated[Identity, or_json_text] = Field(description="The earlier pack.")
+    b: Annotated[Identity, or_json_text] = Field(description="The later pack.")
     extra_artifact_dirs: ExtraDirs
 
     async def run(self, client: AsyncClient) -> dict[str, Any]:
         reply = await client.diff(
-            **self.model_dump(include={"extra_artifact_dirs"}),
-            before=self.a.model_dump(),
-            after=self.b.model_dump(),
+            self.a.model_dump(), self.b.model_dump(), extra_artifact_dirs=self.extra_artifact_dirs
         )
         return results.enveloped(reply, results.diff(reply))
 
 
 class Export(Tool, Identity):
-    """Write a pack's markdown to a .md file, under a header that says where it came from.
-    An existing file is refused, unless one of the two overwrite arguments allows it."""
+    """Save a stored pack as a .md file: its own markdown, under a header that says where it came from. Use it
+    only when a file is wanted. Returns result.target_path and result.bytes_written. An existing file is
+    refused with TARGET_EXISTS, unless one of the two overwrite arguments allows it."""
 
     writes = True
 
     target_path: str = Field(description="An absolute path that ends in .md, under a granted export root.")
-    allowed_roots: list[str] = Field(
-        min_length=1, description="Absolute folders that the write must stay in."
-    )
+    allowed_roots: Texts = Field(min_length=1, description="Absolute folders that the write must stay in.")
     overwrite_unedited: bool = Field(
         False, description="Refresh an earlier export unless someone has edited it."
     )
@@ -126,79 +144,112 @@ class Export(Tool, Identity):
         return results.enveloped(reply, results.export(reply))
 
 
-class Snippet(Tool):
+class Snippet(BoundedTool):
+    """What the three snippet tools share."""
+
     pack: ClassVar[str]
     slug: Slug
     extra_artifact_dirs: ExtraDirs
 
     async def run(self, client: AsyncClient) -> dict[str, Any]:
-        reply = await client.read(self.pack, **self.model_dump(), include_snippet=True)
+        reply = await client.read(
+            self.pack, self.slug, extra_artifact_dirs=self.extra_artifact_dirs, include_snippet=True
+        )
         return results.enveloped(
             reply, {"rendered": reply.snippet, "metadata": results.metadata(reply.metadata)}
         )
 
 
 class IncidentNote(Snippet):
-    """A short markdown note on an incident pack: likely causes, what was affected, and what to check."""
+    """Summarize a stored incident pack, for a chat or a ticket, or to see if it is worth reading whole.
+    Returns result.rendered: a few lines of markdown with the likely causes, what was affected and what to
+    check."""
 
     pack = "incident_pack"
 
 
 class OnboardingSection(Snippet):
-    """A markdown section on a repo pack, for a handbook: what the repository is, and what to read first."""
+    """Summarize a stored repo pack, for a handbook or a newcomer. Returns result.rendered: a few lines of
+    markdown on what the repository is for, its key parts, what to read first and how to run it."""
 
     pack = "repo_pack"
 
 
 class ReleaseNote(Snippet):
-    """A change pack's release note, as markdown that is marked as a draft."""
+    """Get a stored change pack's release note, for a changelog. Returns result.rendered: the note as
+    markdown, marked as a draft that a person must review."""
 
     pack = "change_pack"
 
 
-class Inspect(Tool):
-    """Outline an Asterdoc form, document, bundle or checklist: its fields, parties, annexes and rules."""
+class Inspect(BoundedTool):
+    """Learn what an Asterdoc form, document, bundle or checklist asks for, before you fill it in or discuss
+    it. It may be JSON or YAML. Returns its name, version and sections: metadata, fields, parties, annexes,
+    items, layers, defs and rules. If truncated is true, totals has each section's full length: raise
+    max_items. To find a registry's names, use get_registry."""
 
     fetches = True
+    empty_result: ClassVar = {"sections": {}, "truncated": False}
 
-    source: Literal["artifact", "url", "registry"]
-    artifact: dict[str, Any] | None = Field(None, description="With source artifact: the definition itself.")
+    source: Literal["artifact", "file", "url", "registry"] = Field(description="Where the definition is.")
+    artifact: Annotated[dict[str, Any] | str | None, or_json_text] = Field(
+        None, description="With source artifact: the definition itself, as an object or as JSON or YAML text."
+    )
     base_url: str = Field("", description="Not used: layer files are not fetched.")
+    path: str = Field("", description="With source file: its absolute path, in a folder that may be read.")
     url: str = Field("", description="With source url: a JSON or YAML file, at an allowed origin.")
     registry_url: str = Field("", description="With source registry: the folder that holds registry.json.")
     artifact_name: str = Field("", description="With source registry: the item's name.")
     edition: str = Field("", description="With source registry. The default is the current one.")
     version: str = Field("", description="With source registry. The default is the latest.")
     bundle_item: str = Field("", description="Outline this inline member of a bundle; a/b if it is nested.")
-    sections: list[SectionName] = Field(default_factory=list, description="The default is all of them.")
+    sections: Annotated[list[SectionName], or_json_text] = Field(
+        default_factory=list, description="The default is all of them."
+    )
     max_items: int = Field(
-        limits.DEFAULT_ITEMS, ge=1, le=limits.MAX_ITEMS, description="Entries in a section."
+        limits.DEFAULT_ITEMS, ge=1, le=limits.MAX_ITEMS, description="The most entries in a section."
     )
 
     async def run(self, client: AsyncClient) -> dict[str, Any]:
-        named: dict[str, Any]
-        if self.source == "registry":
-            named = {"registry": self.model_dump(include=set(RegistrySource.DESCRIPTOR.fields_by_name))}
-        elif self.edition or self.version:
-            raise invalid("edition and version go with the source registry.", "Leave them out.")
-        elif self.source == "url":
-            named = {"url": self.url}
-        elif self.artifact is not None:
-            named = {"artifact_json": json.dumps(self.artifact)}
-        else:
-            raise invalid("artifact is missing.", "Give the definition, as an object.")
         sections = [SECTIONS[name] for name in self.sections]
-        try:
-            return results.outline(
-                await client.inspect(
-                    **named, sections=sections, max_items=self.max_items, bundle_item=self.bundle_item
-                )
+        return results.outline(
+            await client.inspect(
+                **self._source(), sections=sections, max_items=self.max_items, bundle_item=self.bundle_item
             )
-        except ArtifactError as error:
-            if error.reason not in LOAD_FAILURES:
-                raise
-            reason = {"code": error.reason, "message": f"{error.cause} {error.hint}", "hint": error.hint}
-            return {"sections": {}, "truncated": False, "error": {**reason, "retryable": error.retryable}}
+        )
+
+    def _source(self) -> dict[str, Any]:
+        if self.source == "registry":
+            return {"registry": self.model_dump(include=set(RegistrySource.DESCRIPTOR.fields_by_name))}
+        if self.edition or self.version:
+            raise invalid("edition and version go with the source registry.", "Leave them out.")
+        if self.source == "url":
+            return {"url": self.url}
+        if self.source == "file":
+            if not self.path.startswith("/"):
+                raise invalid("path is missing, or is not absolute.", "Give a path that starts with /.")
+            return {"json_path": self.path, "extra_artifact_dirs": [self.path.rpartition("/")[0] or "/"]}
+        if self.artifact is None:
+            raise invalid("artifact is missing.", "Give the definition, as an object or as text.")
+        if isinstance(self.artifact, str):
+            return {"artifact_yaml": self.artifact}
+        return {"artifact_json": json.dumps(self.artifact)}
+
+
+class GetRegistry(BoundedTool):
+    """Learn what an Asterdoc registry holds. Returns items, each with its name, kind and title, and its
+    versions or its editions, the default first. Pass a name to inspect_artifact, with source registry."""
+
+    fetches = True
+    empty_result: ClassVar = {"items": []}
+
+    registry_url: str = Field(description="The folder that holds registry.json, at an allowed origin.")
+
+    async def run(self, client: AsyncClient) -> dict[str, Any]:
+        reply = await client.list_registry(self.registry_url)
+        listed = MessageToDict(reply, preserving_proto_field_name=True)
+        del listed["envelope"]
+        return {"registry_url": self.registry_url, "name": "", "items": []} | listed | results.warnings(reply)
 
 
 TOOLS: dict[str, type[Tool]] = {
@@ -210,4 +261,5 @@ TOOLS: dict[str, type[Tool]] = {
     "ollama_artifact_onboarding_section_snippet": OnboardingSection,
     "ollama_artifact_release_note_snippet": ReleaseNote,
     "inspect_artifact": Inspect,
+    "get_registry": GetRegistry,
 }

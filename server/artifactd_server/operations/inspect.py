@@ -1,6 +1,6 @@
 """InspectArtifact: the outline of a pack or a definition, from any source."""
 
-from collections.abc import Callable
+import hashlib
 from functools import partial
 
 from yarl import URL
@@ -8,9 +8,9 @@ from yarl import URL
 from artifactd.v1.inspect_pb2 import InspectArtifactRequest, InspectArtifactResponse
 
 from .. import limits
-from ..call import Call, Result, Work
+from ..call import Call, Work
 from ..encoded import Encoded, encode
-from ..errors import LOAD_FAILURES, Failure, invalid
+from ..errors import Failure, invalid
 from ..formats.definitions.inspection import View, describe
 from ..formats.definitions.registry_index import Release, Wanted, find_release, verified
 from ..formats.documents.cache import Cache
@@ -19,8 +19,9 @@ from ..formats.packs.kinds import SECTIONS
 from ..remote import urls
 from ..remote.fetcher import Fetcher, Session
 from ..store.resolver import Location, Resolver
+from .loading import in_memory, load_error
+from .registry import fetch_index
 
-_INDEX = "registry.json"
 _ALL_SECTIONS = frozenset(SECTIONS)
 
 
@@ -36,10 +37,7 @@ class Inspector:
         try:
             return await self._inspect(request, call)
         except Failure as failure:
-            if failure.code not in LOAD_FAILURES:
-                raise
-            call.reason = failure.code
-            error = failure.as_tool_error()
+            error = load_error(failure, call)
             error.retryable &= request.WhichOneof("source") not in ("artifact_json", "artifact_yaml")
             return encode(InspectArtifactResponse(error=error))
 
@@ -47,11 +45,16 @@ class Inspector:
         resolver, view = self._resolver, _view(request)
         extra_dirs = resolver.reader.extra_dirs(request.extra_artifact_dirs)
 
-        def described(document: Document, release: Release | None = None) -> Encoded:
+        def described(document: Document) -> Encoded:
+            call.hold(document.alias_allowance)
+            return self._cache.value(describe, document, view)
+
+        def fetched(document: Document, release: Release | None = None) -> Encoded:
             call.hold(document.alias_allowance)
             if release:
                 self._cache.value(verified, document, release)
-            return self._cache.value(describe, document, view)
+            wire, warnings = self._cache.value(describe, document, view)
+            return Encoded(wire + self._cache.value(_provenance, document), warnings)
 
         def stored(location: Location) -> Encoded:
             pack = resolver.load(location, call)
@@ -70,12 +73,12 @@ class Inspector:
                 return await call.run(Work.READ, [resolver.reader.root_of(path)], partial(by_path, path))
             case "artifact_json" | "artifact_yaml":
                 document = Document(getattr(request, source).encode(), source, source == "artifact_yaml")
-                return await _in_memory(document, described, call)
+                return await in_memory(document, described, call)
             case "url":
                 url = self._fetcher.origins.requested(request.url, "url")
                 async with self._fetcher.session(call) as session:
                     _, document = await session.get(url)
-                    return await _in_memory(document, described, call)
+                    return await in_memory(document, fetched, call)
             case "registry":
                 asked = request.registry
                 if not asked.artifact_name:
@@ -87,26 +90,21 @@ class Inspector:
                     wanted = Wanted(asked.artifact_name, asked.edition, asked.version)
                     item_url, release = await self._look_up(session, url, wanted, call)
                     _, document = await session.get(item_url)
-                    return await _in_memory(document, partial(described, release=release), call)
+                    return await in_memory(document, partial(fetched, release=release), call)
         hint = "Set stored, json_path, artifact_json, artifact_yaml, url or registry."
         raise invalid("No source is set.", hint)
 
     async def _look_up(
         self, session: Session, registry: URL, wanted: Wanted, call: Call
     ) -> tuple[URL, Release]:
-        folder = urls.folder_of(registry) if registry.name == _INDEX else registry
-        index_url, index = await session.get(urls.under(folder, _INDEX, query_from=registry))
-        release = await _in_memory(index, lambda index: self._cache.value(find_release, index, wanted), call)
+        index_url, index = await fetch_index(session, registry)
+        release = await in_memory(index, lambda index: self._cache.value(find_release, index, wanted), call)
         return urls.under(urls.folder_of(index_url), release.path, query_from=registry), release
 
 
-async def _in_memory(document: Document, use: Callable[[Document], Result], call: Call) -> Result:
-    def step() -> Result:
-        call.hold(len(document.content))
-        # A copy, so that the parsed value goes when the step's memory does.
-        return use(Document(document.content, document.origin, document.is_yaml))
-
-    return await call.run(Work.READ, (), step)
+def _provenance(document: Document) -> bytes:
+    digest = hashlib.sha256(document.content).hexdigest()
+    return InspectArtifactResponse(source_url=document.origin, source_sha256=digest).SerializeToString()
 
 
 def _view(request: InspectArtifactRequest) -> View:

@@ -19,6 +19,7 @@ from .export import export
 from .inspect import Inspector
 from .listing import Lister
 from .read import PackReader
+from .registry import list_registry
 from .watch import Watcher
 
 
@@ -42,6 +43,7 @@ class Operations:
             "BatchReadArtifacts": partial(read_batch, resolver, reader),
             "ExportToPath": partial(export, resolver, cache, pairs, writer),
             "InspectArtifact": Inspector(resolver, cache, fetcher),
+            "ListRegistry": partial(list_registry, cache, fetcher),
             "ListArtifacts": Lister(resolver, catalog),
             "DiffArtifacts": partial(diff, resolver),
         }

@@ -12,13 +12,15 @@ from ..call import Call
 from ..errors import overloaded
 from ..formats.documents.document import SUFFIXES, Document, names_yaml
 from .origins import Origins
-from .urls import fetch_failed, shown
+from .urls import shown
 
 if TYPE_CHECKING:
     from .http import Http
 
 
 class Session:
+    """The fetches of one call, which share one deadline."""
+
     def __init__(self, http: "Http", call: Call) -> None:
         self._http = http
         self._call = call
@@ -26,18 +28,15 @@ class Session:
 
     async def get(self, url: URL) -> tuple[URL, Document]:
         """The URL after redirects, and what is there."""
-        try:
-            async with asyncio.timeout_at(self._deadline):
-                final_url, content = await self._http.get(url, self._call.buffer)
-        except TimeoutError:
-            why = f"it took more than {limits.FETCH_SECONDS} seconds"
-            raise fetch_failed(url, why, retryable=True) from None
+        final_url, content = await self._http.get(url, self._deadline, self._call.buffer)
         # The URL that was asked for knows best: it may lead to a store of blobs with no names.
         name = url.path if url.path.lower().endswith(SUFFIXES) else final_url.path
         return final_url, Document(content, shown(final_url), names_yaml(name))
 
 
 class Fetcher:
+    """Hands out sessions, a bounded number at once."""
+
     def __init__(self, origins: Origins) -> None:
         self.origins = origins
         self._sessions = 0

@@ -16,7 +16,12 @@ Headers = dict[urls.Origin, list[tuple[str, str]]]
 
 
 class Origins:
-    def __init__(self, allowed: Iterable[str], headers: Reloading[Headers] | None = None) -> None:
+    """Where fetches may go. Only a command with no server `uses_proxies`, from its environment."""
+
+    def __init__(
+        self, allowed: Iterable[str], headers: Reloading[Headers] | None = None, uses_proxies: bool = False
+    ) -> None:
+        self.uses_proxies = uses_proxies
         self._headers = headers
         self._allowed = set()
         for text in allowed:

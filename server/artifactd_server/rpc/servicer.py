@@ -13,6 +13,7 @@ from artifactd.v1.export_pb2 import ExportToPathRequest
 from artifactd.v1.inspect_pb2 import InspectArtifactRequest
 from artifactd.v1.list_pb2 import ListArtifactsRequest
 from artifactd.v1.read_pb2 import BatchReadArtifactsRequest, ReadArtifactRequest
+from artifactd.v1.registry_pb2 import ListRegistryRequest
 from artifactd.v1.service_pb2_grpc import ArtifactServiceServicer
 from artifactd.v1.watch_pb2 import WatchArtifactsRequest
 
@@ -36,6 +37,9 @@ class Servicer(ArtifactServiceServicer):
         return await self._service.answer(current_call.get(), request)
 
     async def InspectArtifact(self, request: InspectArtifactRequest, context: Any) -> bytes:
+        return await self._service.answer(current_call.get(), request)
+
+    async def ListRegistry(self, request: ListRegistryRequest, context: Any) -> bytes:
         return await self._service.answer(current_call.get(), request)
 
     async def ListArtifacts(self, request: ListArtifactsRequest, context: Any) -> bytes:

@@ -6,7 +6,7 @@ from artifactd.v1.inspect_pb2 import Field
 
 from ..documents.pointer import Where
 from ..documents.scalars import as_int32
-from ..documents.values import OMITTED, ValueWriter
+from ..documents.values import ValueWriter
 from .outline import Group, Member
 
 MAX_LEVEL = 4
@@ -33,7 +33,7 @@ def _write(
     out: ValueWriter, field: Field, definition: Any, where: Where, level: int, own_id: str | None
 ) -> None:
     if level > MAX_LEVEL:
-        field.type = OMITTED
+        field.type = out.omit(where)
         return
     if type(definition) is not dict:
         out.left_out(where)
@@ -54,10 +54,11 @@ def _write(
 
 
 def _write_item(out: ValueWriter, field: Field, definition: dict[str, Any], where: Where, level: int) -> None:
-    item = definition["item"]
+    item, omitted = definition["item"], len(out.omitted)
     if definition.get("items") is None:
         _write_property(out, field, "items", item, where, level)
     if type(item) is dict:
+        del out.omitted[omitted:]  # What is too deep for `items` is not lost, since `item` has it.
         out.spend(ENTRY_BYTES)
         field.item.SetInParent()
         _write(out, field.item, item, where, level + 1, None)

@@ -1,17 +1,17 @@
 """Writing an outline as an InspectArtifactResponse that fits a default client."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from artifactd.v1.inspect_pb2 import InspectArtifactResponse, MetadataSection
+from artifactd.v1.inspect_pb2 import ARTIFACT_KIND_FORM, InspectArtifactResponse, MetadataSection
 
 from ... import limits
 from ...encoded import Encoded, encode
+from ...text import quoted
 from ..documents.document import Document
-from ..documents.pointer import Where
+from ..documents.pointer import pointer
 from ..documents.values import UNBOUNDED, Full, ValueWriter
 from .fields import ENTRY_BYTES, MAX_LEVEL, add_field
 from .outline import LIST_SECTIONS, Group, Member, Outline, outline
@@ -23,7 +23,9 @@ SHORT_TEXT = 4096
 _HEADLINE = {key: key for key in ("name", "version", "title", "description")}
 _METADATA = _HEADLINE | {key: key for key in ("code", "language", "issuer")}
 EDITION = {"key": "key", "label": "label", "date": "date", "effectiveFrom": "effective_from"}
-_LAYER = {"mimeType": "mime_type"} | {key: key for key in ("kind", "path", "title", "description")}
+_LAYER = {"mimeType": "mime_type"} | {
+    key: key for key in ("kind", "path", "title", "description", "checksum")
+}
 
 
 class View(NamedTuple):
@@ -53,7 +55,7 @@ class _Reply:
 
     def write(self, source: Outline) -> Encoded:
         response = InspectArtifactResponse(artifact_kind=source.kind)
-        self._texts(response, source.metadata, _HEADLINE, source.where)
+        self._out.texts(response, source.metadata, _HEADLINE, source.where)
         if "metadata" in self._view.sections:
             self._metadata(response.sections.metadata, source)
         for name in LIST_SECTIONS:
@@ -65,15 +67,18 @@ class _Reply:
         if "metadata" in self._view.sections:
             self._extra(response.sections.metadata, source)  # Last, so that it crowds out no section.
         response.truncated = self._out.truncated
+        if omitted := self._out.omitted:
+            first = quoted(pointer(omitted[0]))
+            self._out.warnings.insert(0, f"{len(omitted)} value(s) were omitted for depth, from {first} on.")
         return encode(response, *dict.fromkeys([*source.warnings, *self._out.warnings]))
 
     def _metadata(self, metadata: MetadataSection, source: Outline) -> None:
         metadata.SetInParent()
-        self._texts(metadata, source.metadata, _METADATA, source.where)
+        self._out.texts(metadata, source.metadata, _METADATA, source.where)
         edition, where = source.metadata.get("edition"), (source.where, "edition")
         if type(edition) is dict:
             metadata.edition.SetInParent()
-            self._texts(metadata.edition, edition, EDITION, where)
+            self._out.texts(metadata.edition, edition, EDITION, where)
             for key in edition:
                 if key not in EDITION:
                     self._out.warn((where, key), "was left out: an edition has no such field")
@@ -84,6 +89,9 @@ class _Reply:
         extra = {
             key: value for key, value in source.metadata.items() if key not in _METADATA and key != "edition"
         }
+        has_tests = source.kind == ARTIFACT_KIND_FORM and type(extra.get("tests")) in (list, dict)
+        if has_tests and (tests := extra.pop("tests")):  # Sample answers, which would crowd the outline.
+            self._out.warnings.insert(0, f"The form's {len(tests)} tests were left out.")
         try:
             self._out.fill(metadata.extra, extra, source.where, 1)
         except Full:
@@ -125,13 +133,6 @@ class _Reply:
         self._out.spend(ENTRY_BYTES)
         layer = slots.add(id=self._out.text(entry.own_id, entry.where))
         if type(entry.value) is dict:
-            self._texts(layer, entry.value, _LAYER, entry.where)
+            self._out.texts(layer, entry.value, _LAYER, entry.where)
         else:
             self._out.left_out(entry.where)
-
-    def _texts(self, message: Any, source: Mapping[str, Any], names: Mapping[str, str], where: Where) -> None:
-        for key, name in names.items():
-            if type(value := source.get(key)) is str:
-                setattr(message, name, self._out.text(value, (where, key)))
-            elif value is not None:
-                self._out.left_out((where, key))

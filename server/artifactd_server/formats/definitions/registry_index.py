@@ -47,6 +47,13 @@ def find_release(index: Document, wanted: Wanted) -> Release:
     return Release("/".join(release.segments("path")), sha256.lower(), Wanted(name, edition, version))
 
 
+def items_of(index: Document) -> list[Any]:
+    top = _Part(index, index.value, None)
+    if type(items := top.keys.get("items")) is not list:
+        raise top.broken("items", "is missing, or is not a list")
+    return items
+
+
 def verified(document: Document, release: Release) -> bool:
     """True, or a failure if the file is not the one that the index lists."""
     document.refuse_web_page()
@@ -106,9 +113,7 @@ class _Part:
 
 
 def _item(index: Document, name: str) -> _Part:
-    top = _Part(index, index.value, None)
-    if type(items := top.keys.get("items")) is not list:
-        raise top.broken("items", "is missing, or is not a list")
+    items = items_of(index)
     names = [object_at(item).get("name") for item in items]
     if name in names:
         number = names.index(name)

@@ -50,8 +50,8 @@ def count_values(text: str) -> int:
     return 1 + count(",") + count("[") - count("[]") + count("{") - count("{}")
 
 
-def dump(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
+def dump(value: Any, separators: tuple[str, str] | None = None) -> str:
+    text = json.dumps(value, ensure_ascii=False, separators=separators)
     if "Infinity" in text:  # Python's spelling of a number too large for a double is not JSON.
         text = _STRING_OR_INFINITY.sub(lambda match: match[1] or "1e999", text)
     return text.encode(errors="backslashreplace").decode()  # A lone surrogate stays an escape.

@@ -14,7 +14,12 @@ def pointer(where: Where) -> str:
     if where is None:
         return ""
     parent, key = where
-    return f"{pointer(parent)}/{well_formed(str(key)).replace('~', '~0').replace('/', '~1')}"
+    return f"{pointer(parent)}/{well_formed(escaped(key))}"
+
+
+def escaped(key: str | int) -> str:
+    """A key or an index as one step of a pointer."""
+    return str(key).replace("~", "~0").replace("/", "~1")
 
 
 def object_at(value: Any, *keys: str) -> Mapping[str, Any]:

@@ -28,12 +28,15 @@ class Full(Exception):
 
 @dataclass(slots=True)
 class ValueWriter:
+    """Writes values into messages, and keeps track of the room that is left and of what it left out."""
+
     max_level: int
     max_members: int = UNBOUNDED
     max_text: int = UNBOUNDED
     room: int = UNBOUNDED
     truncated: bool = False
     warnings: list[str] = field(default_factory=list)
+    omitted: list[Where] = field(default_factory=list)
 
     def spend(self, size: int) -> None:
         self.room -= size
@@ -65,6 +68,19 @@ class ValueWriter:
             raise Full
         return text
 
+    def texts(self, message: Any, source: Mapping[str, Any], names: Mapping[str, str], where: Where) -> None:
+        """Set a message's text fields. `names` maps the keys of `source` to them."""
+        for key, name in names.items():
+            if type(value := source.get(key)) is str:
+                setattr(message, name, self.text(value, (where, key)))
+            elif value is not None:
+                self.left_out((where, key))
+
+    def omit(self, where: Where) -> str:
+        """What stands in for a value that lies too deep."""
+        self.omitted.append(where)
+        return self.text(OMITTED, where)
+
     def first(self, members: Collection[Member], where: Where) -> Iterable[Member]:
         if len(members) <= self.max_members:
             return members
@@ -82,7 +98,7 @@ class ValueWriter:
         self.spend(_VALUE_BYTES)
         kind = type(value)
         if level > self.max_level:
-            slot.string_value = self.text(OMITTED, where)
+            slot.string_value = self.omit(where)
         elif kind is str:
             slot.string_value = self.text(value, where)
         elif kind is dict:

@@ -355,9 +355,10 @@ type InspectArtifactRequest_Registry struct {
 
 type InspectArtifactRequest_ArtifactYaml struct {
 	// A definition as YAML 1.2, core schema: `no`, `12:30:00` and `2026-01-31`
-	// are strings, and `<<` is an ordinary key. A repeated key, a second
-	// document or a tag outside that schema is MALFORMED_ARTIFACT. An alias
-	// counts toward the limits as if it were written out.
+	// are strings, and `<<` is an ordinary key, with a warning. A repeated key,
+	// a second document, `%YAML 1.1` or a tag outside that schema is
+	// MALFORMED_ARTIFACT. An alias counts toward the limits as if it were
+	// written out.
 	ArtifactYaml string `protobuf:"bytes,9,opt,name=artifact_yaml,json=artifactYaml,proto3,oneof"`
 }
 
@@ -477,7 +478,12 @@ type InspectArtifactResponse struct {
 	// come with a warning that says where.
 	Truncated bool `protobuf:"varint,8,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// Set if the artifact could not be loaded. Only `envelope` is set beside it.
-	Error         *ToolError `protobuf:"bytes,9,opt,name=error,proto3" json:"error,omitempty"`
+	Error *ToolError `protobuf:"bytes,9,opt,name=error,proto3" json:"error,omitempty"`
+	// For a `url` or `registry` source: where the file came from, after redirects
+	// and less any query.
+	SourceUrl string `protobuf:"bytes,10,opt,name=source_url,json=sourceUrl,proto3" json:"source_url,omitempty"`
+	// With `source_url`: the SHA-256 of the file's bytes, in hex.
+	SourceSha256  string `protobuf:"bytes,11,opt,name=source_sha256,json=sourceSha256,proto3" json:"source_sha256,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -575,6 +581,20 @@ func (x *InspectArtifactResponse) GetError() *ToolError {
 	return nil
 }
 
+func (x *InspectArtifactResponse) GetSourceUrl() string {
+	if x != nil {
+		return x.SourceUrl
+	}
+	return ""
+}
+
+func (x *InspectArtifactResponse) GetSourceSha256() string {
+	if x != nil {
+		return x.SourceSha256
+	}
+	return ""
+}
+
 // The first entries of each requested section, in file order.
 //
 // A Struct entry is `{id, ...definition}`. The ID is the entry's own `id`, else
@@ -583,8 +603,9 @@ func (x *InspectArtifactResponse) GetError() *ToolError {
 //
 // An entry's properties are level 1, and so are each field's. A value deeper
 // than level 4 becomes "[nested value omitted]", which does not set
-// `truncated`. A value that its slot cannot hold (the wrong type, NaN, infinity,
-// an integer that a double would round) is left out with a warning.
+// `truncated`; one warning counts those, and names the first. A value that its
+// slot cannot hold (the wrong type, NaN, infinity, an integer that a double
+// would round) is left out with a warning.
 type Sections struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The artifact's own description of itself.
@@ -725,7 +746,7 @@ type MetadataSection struct {
 	Edition *Edition `protobuf:"bytes,8,opt,name=edition,proto3" json:"edition,omitempty"`
 	// Every key of a definition that has no field or section of its own, such as
 	// `instructions`, under its name in the file. `kind` and `$schema` are not
-	// here.
+	// here. Nor are a form's `tests`, which a warning counts.
 	Extra         *structpb.Struct `protobuf:"bytes,9,opt,name=extra,proto3" json:"extra,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1131,7 +1152,9 @@ type Layer struct {
 	// Its name for people.
 	Title string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
 	// What it is for.
-	Description   string `protobuf:"bytes,6,opt,name=description,proto3" json:"description,omitempty"`
+	Description string `protobuf:"bytes,6,opt,name=description,proto3" json:"description,omitempty"`
+	// A file layer's digest, as the definition states it: "sha256:" and hex.
+	Checksum      string `protobuf:"bytes,7,opt,name=checksum,proto3" json:"checksum,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1208,6 +1231,13 @@ func (x *Layer) GetDescription() string {
 	return ""
 }
 
+func (x *Layer) GetChecksum() string {
+	if x != nil {
+		return x.Checksum
+	}
+	return ""
+}
+
 var File_artifactd_v1_inspect_proto protoreflect.FileDescriptor
 
 const file_artifactd_v1_inspect_proto_rawDesc = "" +
@@ -1233,7 +1263,7 @@ const file_artifactd_v1_inspect_proto_rawDesc = "" +
 	"\fregistry_url\x18\x01 \x01(\tR\vregistryUrl\x12#\n" +
 	"\rartifact_name\x18\x02 \x01(\tR\fartifactName\x12\x18\n" +
 	"\aedition\x18\x03 \x01(\tR\aedition\x12\x18\n" +
-	"\aversion\x18\x04 \x01(\tR\aversion\"\xf5\x02\n" +
+	"\aversion\x18\x04 \x01(\tR\aversion\"\xb9\x03\n" +
 	"\x17InspectArtifactResponse\x122\n" +
 	"\benvelope\x18\x01 \x01(\v2\x16.artifactd.v1.EnvelopeR\benvelope\x12?\n" +
 	"\rartifact_kind\x18\x02 \x01(\x0e2\x1a.artifactd.v1.ArtifactKindR\fartifactKind\x12\x12\n" +
@@ -1243,7 +1273,11 @@ const file_artifactd_v1_inspect_proto_rawDesc = "" +
 	"\vdescription\x18\x06 \x01(\tR\vdescription\x122\n" +
 	"\bsections\x18\a \x01(\v2\x16.artifactd.v1.SectionsR\bsections\x12\x1c\n" +
 	"\ttruncated\x18\b \x01(\bR\ttruncated\x12-\n" +
-	"\x05error\x18\t \x01(\v2\x17.artifactd.v1.ToolErrorR\x05error\"\xe6\x04\n" +
+	"\x05error\x18\t \x01(\v2\x17.artifactd.v1.ToolErrorR\x05error\x12\x1d\n" +
+	"\n" +
+	"source_url\x18\n" +
+	" \x01(\tR\tsourceUrl\x12#\n" +
+	"\rsource_sha256\x18\v \x01(\tR\fsourceSha256\"\xe6\x04\n" +
 	"\bSections\x129\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1d.artifactd.v1.MetadataSectionR\bmetadata\x12:\n" +
 	"\x06fields\x18\x02 \x03(\v2\".artifactd.v1.Sections.FieldsEntryR\x06fields\x121\n" +
@@ -1306,14 +1340,15 @@ const file_artifactd_v1_inspect_proto_rawDesc = "" +
 	"\n" +
 	"\b_visibleB\r\n" +
 	"\v_min_lengthB\r\n" +
-	"\v_max_length\"\x94\x01\n" +
+	"\v_max_length\"\xb0\x01\n" +
 	"\x05Layer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1b\n" +
 	"\tmime_type\x18\x03 \x01(\tR\bmimeType\x12\x12\n" +
 	"\x04path\x18\x04 \x01(\tR\x04path\x12\x14\n" +
 	"\x05title\x18\x05 \x01(\tR\x05title\x12 \n" +
-	"\vdescription\x18\x06 \x01(\tR\vdescription*\xe6\x01\n" +
+	"\vdescription\x18\x06 \x01(\tR\vdescription\x12\x1a\n" +
+	"\bchecksum\x18\a \x01(\tR\bchecksum*\xe6\x01\n" +
 	"\fArtifactKind\x12\x1d\n" +
 	"\x19ARTIFACT_KIND_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12ARTIFACT_KIND_FORM\x10\x01\x12\x1a\n" +

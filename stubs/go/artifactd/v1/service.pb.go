@@ -24,12 +24,13 @@ var File_artifactd_v1_service_proto protoreflect.FileDescriptor
 
 const file_artifactd_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1aartifactd/v1/service.proto\x12\fartifactd.v1\x1a\x17artifactd/v1/diff.proto\x1a\x19artifactd/v1/export.proto\x1a\x1aartifactd/v1/inspect.proto\x1a\x17artifactd/v1/list.proto\x1a\x17artifactd/v1/read.proto\x1a\x18artifactd/v1/watch.proto2\xb9\x05\n" +
+	"\x1aartifactd/v1/service.proto\x12\fartifactd.v1\x1a\x17artifactd/v1/diff.proto\x1a\x19artifactd/v1/export.proto\x1a\x1aartifactd/v1/inspect.proto\x1a\x17artifactd/v1/list.proto\x1a\x17artifactd/v1/read.proto\x1a\x1bartifactd/v1/registry.proto\x1a\x18artifactd/v1/watch.proto2\x95\x06\n" +
 	"\x0fArtifactService\x12Z\n" +
 	"\fReadArtifact\x12!.artifactd.v1.ReadArtifactRequest\x1a\".artifactd.v1.ReadArtifactResponse\"\x03\x90\x02\x01\x12l\n" +
 	"\x12BatchReadArtifacts\x12'.artifactd.v1.BatchReadArtifactsRequest\x1a(.artifactd.v1.BatchReadArtifactsResponse\"\x03\x90\x02\x01\x12U\n" +
 	"\fExportToPath\x12!.artifactd.v1.ExportToPathRequest\x1a\".artifactd.v1.ExportToPathResponse\x12c\n" +
-	"\x0fInspectArtifact\x12$.artifactd.v1.InspectArtifactRequest\x1a%.artifactd.v1.InspectArtifactResponse\"\x03\x90\x02\x01\x12]\n" +
+	"\x0fInspectArtifact\x12$.artifactd.v1.InspectArtifactRequest\x1a%.artifactd.v1.InspectArtifactResponse\"\x03\x90\x02\x01\x12Z\n" +
+	"\fListRegistry\x12!.artifactd.v1.ListRegistryRequest\x1a\".artifactd.v1.ListRegistryResponse\"\x03\x90\x02\x01\x12]\n" +
 	"\rListArtifacts\x12\".artifactd.v1.ListArtifactsRequest\x1a#.artifactd.v1.ListArtifactsResponse\"\x03\x90\x02\x01\x12b\n" +
 	"\x0eWatchArtifacts\x12#.artifactd.v1.WatchArtifactsRequest\x1a$.artifactd.v1.WatchArtifactsResponse\"\x03\x90\x02\x010\x01\x12]\n" +
 	"\rDiffArtifacts\x12\".artifactd.v1.DiffArtifactsRequest\x1a#.artifactd.v1.DiffArtifactsResponse\"\x03\x90\x02\x01B[\n" +
@@ -40,34 +41,38 @@ var file_artifactd_v1_service_proto_goTypes = []any{
 	(*BatchReadArtifactsRequest)(nil),  // 1: artifactd.v1.BatchReadArtifactsRequest
 	(*ExportToPathRequest)(nil),        // 2: artifactd.v1.ExportToPathRequest
 	(*InspectArtifactRequest)(nil),     // 3: artifactd.v1.InspectArtifactRequest
-	(*ListArtifactsRequest)(nil),       // 4: artifactd.v1.ListArtifactsRequest
-	(*WatchArtifactsRequest)(nil),      // 5: artifactd.v1.WatchArtifactsRequest
-	(*DiffArtifactsRequest)(nil),       // 6: artifactd.v1.DiffArtifactsRequest
-	(*ReadArtifactResponse)(nil),       // 7: artifactd.v1.ReadArtifactResponse
-	(*BatchReadArtifactsResponse)(nil), // 8: artifactd.v1.BatchReadArtifactsResponse
-	(*ExportToPathResponse)(nil),       // 9: artifactd.v1.ExportToPathResponse
-	(*InspectArtifactResponse)(nil),    // 10: artifactd.v1.InspectArtifactResponse
-	(*ListArtifactsResponse)(nil),      // 11: artifactd.v1.ListArtifactsResponse
-	(*WatchArtifactsResponse)(nil),     // 12: artifactd.v1.WatchArtifactsResponse
-	(*DiffArtifactsResponse)(nil),      // 13: artifactd.v1.DiffArtifactsResponse
+	(*ListRegistryRequest)(nil),        // 4: artifactd.v1.ListRegistryRequest
+	(*ListArtifactsRequest)(nil),       // 5: artifactd.v1.ListArtifactsRequest
+	(*WatchArtifactsRequest)(nil),      // 6: artifactd.v1.WatchArtifactsRequest
+	(*DiffArtifactsRequest)(nil),       // 7: artifactd.v1.DiffArtifactsRequest
+	(*ReadArtifactResponse)(nil),       // 8: artifactd.v1.ReadArtifactResponse
+	(*BatchReadArtifactsResponse)(nil), // 9: artifactd.v1.BatchReadArtifactsResponse
+	(*ExportToPathResponse)(nil),       // 10: artifactd.v1.ExportToPathResponse
+	(*InspectArtifactResponse)(nil),    // 11: artifactd.v1.InspectArtifactResponse
+	(*ListRegistryResponse)(nil),       // 12: artifactd.v1.ListRegistryResponse
+	(*ListArtifactsResponse)(nil),      // 13: artifactd.v1.ListArtifactsResponse
+	(*WatchArtifactsResponse)(nil),     // 14: artifactd.v1.WatchArtifactsResponse
+	(*DiffArtifactsResponse)(nil),      // 15: artifactd.v1.DiffArtifactsResponse
 }
 var file_artifactd_v1_service_proto_depIdxs = []int32{
 	0,  // 0: artifactd.v1.ArtifactService.ReadArtifact:input_type -> artifactd.v1.ReadArtifactRequest
 	1,  // 1: artifactd.v1.ArtifactService.BatchReadArtifacts:input_type -> artifactd.v1.BatchReadArtifactsRequest
 	2,  // 2: artifactd.v1.ArtifactService.ExportToPath:input_type -> artifactd.v1.ExportToPathRequest
 	3,  // 3: artifactd.v1.ArtifactService.InspectArtifact:input_type -> artifactd.v1.InspectArtifactRequest
-	4,  // 4: artifactd.v1.ArtifactService.ListArtifacts:input_type -> artifactd.v1.ListArtifactsRequest
-	5,  // 5: artifactd.v1.ArtifactService.WatchArtifacts:input_type -> artifactd.v1.WatchArtifactsRequest
-	6,  // 6: artifactd.v1.ArtifactService.DiffArtifacts:input_type -> artifactd.v1.DiffArtifactsRequest
-	7,  // 7: artifactd.v1.ArtifactService.ReadArtifact:output_type -> artifactd.v1.ReadArtifactResponse
-	8,  // 8: artifactd.v1.ArtifactService.BatchReadArtifacts:output_type -> artifactd.v1.BatchReadArtifactsResponse
-	9,  // 9: artifactd.v1.ArtifactService.ExportToPath:output_type -> artifactd.v1.ExportToPathResponse
-	10, // 10: artifactd.v1.ArtifactService.InspectArtifact:output_type -> artifactd.v1.InspectArtifactResponse
-	11, // 11: artifactd.v1.ArtifactService.ListArtifacts:output_type -> artifactd.v1.ListArtifactsResponse
-	12, // 12: artifactd.v1.ArtifactService.WatchArtifacts:output_type -> artifactd.v1.WatchArtifactsResponse
-	13, // 13: artifactd.v1.ArtifactService.DiffArtifacts:output_type -> artifactd.v1.DiffArtifactsResponse
-	7,  // [7:14] is the sub-list for method output_type
-	0,  // [0:7] is the sub-list for method input_type
+	4,  // 4: artifactd.v1.ArtifactService.ListRegistry:input_type -> artifactd.v1.ListRegistryRequest
+	5,  // 5: artifactd.v1.ArtifactService.ListArtifacts:input_type -> artifactd.v1.ListArtifactsRequest
+	6,  // 6: artifactd.v1.ArtifactService.WatchArtifacts:input_type -> artifactd.v1.WatchArtifactsRequest
+	7,  // 7: artifactd.v1.ArtifactService.DiffArtifacts:input_type -> artifactd.v1.DiffArtifactsRequest
+	8,  // 8: artifactd.v1.ArtifactService.ReadArtifact:output_type -> artifactd.v1.ReadArtifactResponse
+	9,  // 9: artifactd.v1.ArtifactService.BatchReadArtifacts:output_type -> artifactd.v1.BatchReadArtifactsResponse
+	10, // 10: artifactd.v1.ArtifactService.ExportToPath:output_type -> artifactd.v1.ExportToPathResponse
+	11, // 11: artifactd.v1.ArtifactService.InspectArtifact:output_type -> artifactd.v1.InspectArtifactResponse
+	12, // 12: artifactd.v1.ArtifactService.ListRegistry:output_type -> artifactd.v1.ListRegistryResponse
+	13, // 13: artifactd.v1.ArtifactService.ListArtifacts:output_type -> artifactd.v1.ListArtifactsResponse
+	14, // 14: artifactd.v1.ArtifactService.WatchArtifacts:output_type -> artifactd.v1.WatchArtifactsResponse
+	15, // 15: artifactd.v1.ArtifactService.DiffArtifacts:output_type -> artifactd.v1.DiffArtifactsResponse
+	8,  // [8:16] is the sub-list for method output_type
+	0,  // [0:8] is the sub-list for method input_type
 	0,  // [0:0] is the sub-list for extension type_name
 	0,  // [0:0] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name
@@ -83,6 +88,7 @@ func file_artifactd_v1_service_proto_init() {
 	file_artifactd_v1_inspect_proto_init()
 	file_artifactd_v1_list_proto_init()
 	file_artifactd_v1_read_proto_init()
+	file_artifactd_v1_registry_proto_init()
 	file_artifactd_v1_watch_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -23,6 +23,7 @@ const (
 	ArtifactService_BatchReadArtifacts_FullMethodName = "/artifactd.v1.ArtifactService/BatchReadArtifacts"
 	ArtifactService_ExportToPath_FullMethodName       = "/artifactd.v1.ArtifactService/ExportToPath"
 	ArtifactService_InspectArtifact_FullMethodName    = "/artifactd.v1.ArtifactService/InspectArtifact"
+	ArtifactService_ListRegistry_FullMethodName       = "/artifactd.v1.ArtifactService/ListRegistry"
 	ArtifactService_ListArtifacts_FullMethodName      = "/artifactd.v1.ArtifactService/ListArtifacts"
 	ArtifactService_WatchArtifacts_FullMethodName     = "/artifactd.v1.ArtifactService/WatchArtifacts"
 	ArtifactService_DiffArtifacts_FullMethodName      = "/artifactd.v1.ArtifactService/DiffArtifacts"
@@ -97,6 +98,11 @@ type ArtifactServiceClient interface {
 	// response's `error`, with the status OK. Errors as a status: the shared
 	// ones, and ORIGIN_NOT_ALLOWED.
 	InspectArtifact(ctx context.Context, in *InspectArtifactRequest, opts ...grpc.CallOption) (*InspectArtifactResponse, error)
+	// Lists the definitions in a registry, with their editions and versions. It
+	// fetches the index alone, under InspectArtifact's grants and limits.
+	//
+	// Errors: as for InspectArtifact, in the response's `error` or as a status.
+	ListRegistry(ctx context.Context, in *ListRegistryRequest, opts ...grpc.CallOption) (*ListRegistryResponse, error)
 	// Lists stored packs, a page at a time.
 	//
 	// A pack that exists throughout a listing, with its date unchanged, appears
@@ -182,6 +188,16 @@ func (c *artifactServiceClient) InspectArtifact(ctx context.Context, in *Inspect
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(InspectArtifactResponse)
 	err := c.cc.Invoke(ctx, ArtifactService_InspectArtifact_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *artifactServiceClient) ListRegistry(ctx context.Context, in *ListRegistryRequest, opts ...grpc.CallOption) (*ListRegistryResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListRegistryResponse)
+	err := c.cc.Invoke(ctx, ArtifactService_ListRegistry_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -296,6 +312,11 @@ type ArtifactServiceServer interface {
 	// response's `error`, with the status OK. Errors as a status: the shared
 	// ones, and ORIGIN_NOT_ALLOWED.
 	InspectArtifact(context.Context, *InspectArtifactRequest) (*InspectArtifactResponse, error)
+	// Lists the definitions in a registry, with their editions and versions. It
+	// fetches the index alone, under InspectArtifact's grants and limits.
+	//
+	// Errors: as for InspectArtifact, in the response's `error` or as a status.
+	ListRegistry(context.Context, *ListRegistryRequest) (*ListRegistryResponse, error)
 	// Lists stored packs, a page at a time.
 	//
 	// A pack that exists throughout a listing, with its date unchanged, appears
@@ -358,6 +379,9 @@ func (UnimplementedArtifactServiceServer) ExportToPath(context.Context, *ExportT
 }
 func (UnimplementedArtifactServiceServer) InspectArtifact(context.Context, *InspectArtifactRequest) (*InspectArtifactResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method InspectArtifact not implemented")
+}
+func (UnimplementedArtifactServiceServer) ListRegistry(context.Context, *ListRegistryRequest) (*ListRegistryResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListRegistry not implemented")
 }
 func (UnimplementedArtifactServiceServer) ListArtifacts(context.Context, *ListArtifactsRequest) (*ListArtifactsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListArtifacts not implemented")
@@ -461,6 +485,24 @@ func _ArtifactService_InspectArtifact_Handler(srv interface{}, ctx context.Conte
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ArtifactService_ListRegistry_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListRegistryRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ArtifactServiceServer).ListRegistry(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ArtifactService_ListRegistry_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ArtifactServiceServer).ListRegistry(ctx, req.(*ListRegistryRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ArtifactService_ListArtifacts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListArtifactsRequest)
 	if err := dec(in); err != nil {
@@ -530,6 +572,10 @@ var ArtifactService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "InspectArtifact",
 			Handler:    _ArtifactService_InspectArtifact_Handler,
+		},
+		{
+			MethodName: "ListRegistry",
+			Handler:    _ArtifactService_ListRegistry_Handler,
 		},
 		{
 			MethodName: "ListArtifacts",

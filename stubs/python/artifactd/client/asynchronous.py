@@ -11,6 +11,7 @@ from ..v1.inspect_pb2 import InspectArtifactRequest, InspectArtifactResponse
 from ..v1.list_pb2 import ListArtifactsRequest, ListArtifactsResponse
 from ..v1.pack_pb2 import ArtifactMetadata
 from ..v1.read_pb2 import BatchReadArtifactsRequest, ReadArtifactRequest, ReadArtifactResponse
+from ..v1.registry_pb2 import ListRegistryRequest, ListRegistryResponse
 from ..v1.watch_pb2 import WatchArtifactsRequest
 from .errors import ArtifactError
 from .requests import (
@@ -143,6 +144,13 @@ class AsyncClient:
             fields["stored"] = pack, slug
         reply: InspectArtifactResponse = await self._loaded(
             "InspectArtifact", build(InspectArtifactRequest, **fields)
+        )
+        return reply
+
+    async def list_registry(self, registry_url: str) -> ListRegistryResponse:
+        """The definitions in a registry, with their editions and versions."""
+        reply: ListRegistryResponse = await self._loaded(
+            "ListRegistry", ListRegistryRequest(registry_url=registry_url)
         )
         return reply
 

@@ -73,4 +73,5 @@ class Client:
     watch = _iterating(AsyncClient.watch)
     export = _blocking(AsyncClient.export)
     inspect = _blocking(AsyncClient.inspect)
+    list_registry = _blocking(AsyncClient.list_registry)
     diff = _blocking(AsyncClient.diff)

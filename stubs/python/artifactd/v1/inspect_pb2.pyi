@@ -141,9 +141,10 @@ class InspectArtifactRequest(_message.Message):
     """
     artifact_yaml: _builtins.str
     """A definition as YAML 1.2, core schema: `no`, `12:30:00` and `2026-01-31`
-    are strings, and `<<` is an ordinary key. A repeated key, a second
-    document or a tag outside that schema is MALFORMED_ARTIFACT. An alias
-    counts toward the limits as if it were written out.
+    are strings, and `<<` is an ordinary key, with a warning. A repeated key,
+    a second document, `%YAML 1.1` or a tag outside that schema is
+    MALFORMED_ARTIFACT. An alias counts toward the limits as if it were
+    written out.
     """
     max_items: _builtins.int
     """The most entries in each section, from 1 to 500. Unset means 100."""
@@ -258,6 +259,8 @@ class InspectArtifactResponse(_message.Message):
     SECTIONS_FIELD_NUMBER: _builtins.int
     TRUNCATED_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    SOURCE_URL_FIELD_NUMBER: _builtins.int
+    SOURCE_SHA256_FIELD_NUMBER: _builtins.int
     artifact_kind: Global___ArtifactKind.ValueType
     """What the artifact is."""
     name: _builtins.str
@@ -275,6 +278,12 @@ class InspectArtifactResponse(_message.Message):
     an entry at 500 members, or texts and entries to fit 4 MiB. The last two
     come with a warning that says where.
     """
+    source_url: _builtins.str
+    """For a `url` or `registry` source: where the file came from, after redirects
+    and less any query.
+    """
+    source_sha256: _builtins.str
+    """With `source_url`: the SHA-256 of the file's bytes, in hex."""
     @_builtins.property
     def envelope(self) -> _common_pb2.Envelope:
         """How the call was served."""
@@ -299,10 +308,12 @@ class InspectArtifactResponse(_message.Message):
         sections: Global___Sections | None = ...,
         truncated: _builtins.bool = ...,
         error: _common_pb2.ToolError | None = ...,
+        source_url: _builtins.str = ...,
+        source_sha256: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["envelope", b"envelope", "error", b"error", "sections", b"sections"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["artifact_kind", b"artifact_kind", "description", b"description", "envelope", b"envelope", "error", b"error", "name", b"name", "sections", b"sections", "title", b"title", "truncated", b"truncated", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["artifact_kind", b"artifact_kind", "description", b"description", "envelope", b"envelope", "error", b"error", "name", b"name", "sections", b"sections", "source_sha256", b"source_sha256", "source_url", b"source_url", "title", b"title", "truncated", b"truncated", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -318,8 +329,9 @@ class Sections(_message.Message):
 
     An entry's properties are level 1, and so are each field's. A value deeper
     than level 4 becomes "[nested value omitted]", which does not set
-    `truncated`. A value that its slot cannot hold (the wrong type, NaN, infinity,
-    an integer that a double would round) is left out with a warning.
+    `truncated`; one warning counts those, and names the first. A value that its
+    slot cannot hold (the wrong type, NaN, infinity, an integer that a double
+    would round) is left out with a warning.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -472,7 +484,7 @@ class MetadataSection(_message.Message):
     def extra(self) -> _struct_pb2.Struct:
         """Every key of a definition that has no field or section of its own, such as
         `instructions`, under its name in the file. `kind` and `$schema` are not
-        here.
+        here. Nor are a form's `tests`, which a warning counts.
         """
 
     def __init__(
@@ -698,6 +710,7 @@ class Layer(_message.Message):
     PATH_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
+    CHECKSUM_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The layer's own `id`, else its key, else its index."""
     kind: _builtins.str
@@ -710,6 +723,8 @@ class Layer(_message.Message):
     """Its name for people."""
     description: _builtins.str
     """What it is for."""
+    checksum: _builtins.str
+    """A file layer's digest, as the definition states it: "sha256:" and hex."""
     def __init__(
         self,
         *,
@@ -719,10 +734,11 @@ class Layer(_message.Message):
         path: _builtins.str = ...,
         title: _builtins.str = ...,
         description: _builtins.str = ...,
+        checksum: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "id", b"id", "kind", b"kind", "mime_type", b"mime_type", "path", b"path", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checksum", b"checksum", "description", b"description", "id", b"id", "kind", b"kind", "mime_type", b"mime_type", "path", b"path", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

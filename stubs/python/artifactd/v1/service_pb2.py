@@ -17,10 +17,11 @@ from artifactd.v1 import export_pb2 as artifactd_dot_v1_dot_export__pb2
 from artifactd.v1 import inspect_pb2 as artifactd_dot_v1_dot_inspect__pb2
 from artifactd.v1 import list_pb2 as artifactd_dot_v1_dot_list__pb2
 from artifactd.v1 import read_pb2 as artifactd_dot_v1_dot_read__pb2
+from artifactd.v1 import registry_pb2 as artifactd_dot_v1_dot_registry__pb2
 from artifactd.v1 import watch_pb2 as artifactd_dot_v1_dot_watch__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rtifactd/v1/service.proto\x12\x0c\x61rtifactd.v1\x1a\x17\x61rtifactd/v1/diff.proto\x1a\x19\x61rtifactd/v1/export.proto\x1a\x1a\x61rtifactd/v1/inspect.proto\x1a\x17\x61rtifactd/v1/list.proto\x1a\x17\x61rtifactd/v1/read.proto\x1a\x18\x61rtifactd/v1/watch.proto2\xb9\x05\n\x0f\x41rtifactService\x12Z\n\x0cReadArtifact\x12!.artifactd.v1.ReadArtifactRequest\x1a\".artifactd.v1.ReadArtifactResponse\"\x03\x90\x02\x01\x12l\n\x12\x42\x61tchReadArtifacts\x12\'.artifactd.v1.BatchReadArtifactsRequest\x1a(.artifactd.v1.BatchReadArtifactsResponse\"\x03\x90\x02\x01\x12U\n\x0c\x45xportToPath\x12!.artifactd.v1.ExportToPathRequest\x1a\".artifactd.v1.ExportToPathResponse\x12\x63\n\x0fInspectArtifact\x12$.artifactd.v1.InspectArtifactRequest\x1a%.artifactd.v1.InspectArtifactResponse\"\x03\x90\x02\x01\x12]\n\rListArtifacts\x12\".artifactd.v1.ListArtifactsRequest\x1a#.artifactd.v1.ListArtifactsResponse\"\x03\x90\x02\x01\x12\x62\n\x0eWatchArtifacts\x12#.artifactd.v1.WatchArtifactsRequest\x1a$.artifactd.v1.WatchArtifactsResponse\"\x03\x90\x02\x01\x30\x01\x12]\n\rDiffArtifacts\x12\".artifactd.v1.DiffArtifactsRequest\x1a#.artifactd.v1.DiffArtifactsResponse\"\x03\x90\x02\x01\x42[\n\x10\x63om.artifactd.v1B\x0cServiceProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rtifactd/v1/service.proto\x12\x0c\x61rtifactd.v1\x1a\x17\x61rtifactd/v1/diff.proto\x1a\x19\x61rtifactd/v1/export.proto\x1a\x1a\x61rtifactd/v1/inspect.proto\x1a\x17\x61rtifactd/v1/list.proto\x1a\x17\x61rtifactd/v1/read.proto\x1a\x1b\x61rtifactd/v1/registry.proto\x1a\x18\x61rtifactd/v1/watch.proto2\x95\x06\n\x0f\x41rtifactService\x12Z\n\x0cReadArtifact\x12!.artifactd.v1.ReadArtifactRequest\x1a\".artifactd.v1.ReadArtifactResponse\"\x03\x90\x02\x01\x12l\n\x12\x42\x61tchReadArtifacts\x12\'.artifactd.v1.BatchReadArtifactsRequest\x1a(.artifactd.v1.BatchReadArtifactsResponse\"\x03\x90\x02\x01\x12U\n\x0c\x45xportToPath\x12!.artifactd.v1.ExportToPathRequest\x1a\".artifactd.v1.ExportToPathResponse\x12\x63\n\x0fInspectArtifact\x12$.artifactd.v1.InspectArtifactRequest\x1a%.artifactd.v1.InspectArtifactResponse\"\x03\x90\x02\x01\x12Z\n\x0cListRegistry\x12!.artifactd.v1.ListRegistryRequest\x1a\".artifactd.v1.ListRegistryResponse\"\x03\x90\x02\x01\x12]\n\rListArtifacts\x12\".artifactd.v1.ListArtifactsRequest\x1a#.artifactd.v1.ListArtifactsResponse\"\x03\x90\x02\x01\x12\x62\n\x0eWatchArtifacts\x12#.artifactd.v1.WatchArtifactsRequest\x1a$.artifactd.v1.WatchArtifactsResponse\"\x03\x90\x02\x01\x30\x01\x12]\n\rDiffArtifacts\x12\".artifactd.v1.DiffArtifactsRequest\x1a#.artifactd.v1.DiffArtifactsResponse\"\x03\x90\x02\x01\x42[\n\x10\x63om.artifactd.v1B\x0cServiceProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,12 +35,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ARTIFACTSERVICE'].methods_by_name['BatchReadArtifacts']._serialized_options = b'\220\002\001'
   _globals['_ARTIFACTSERVICE'].methods_by_name['InspectArtifact']._loaded_options = None
   _globals['_ARTIFACTSERVICE'].methods_by_name['InspectArtifact']._serialized_options = b'\220\002\001'
+  _globals['_ARTIFACTSERVICE'].methods_by_name['ListRegistry']._loaded_options = None
+  _globals['_ARTIFACTSERVICE'].methods_by_name['ListRegistry']._serialized_options = b'\220\002\001'
   _globals['_ARTIFACTSERVICE'].methods_by_name['ListArtifacts']._loaded_options = None
   _globals['_ARTIFACTSERVICE'].methods_by_name['ListArtifacts']._serialized_options = b'\220\002\001'
   _globals['_ARTIFACTSERVICE'].methods_by_name['WatchArtifacts']._loaded_options = None
   _globals['_ARTIFACTSERVICE'].methods_by_name['WatchArtifacts']._serialized_options = b'\220\002\001'
   _globals['_ARTIFACTSERVICE'].methods_by_name['DiffArtifacts']._loaded_options = None
   _globals['_ARTIFACTSERVICE'].methods_by_name['DiffArtifacts']._serialized_options = b'\220\002\001'
-  _globals['_ARTIFACTSERVICE']._serialized_start=201
-  _globals['_ARTIFACTSERVICE']._serialized_end=898
+  _globals['_ARTIFACTSERVICE']._serialized_start=230
+  _globals['_ARTIFACTSERVICE']._serialized_end=1019
 # @@protoc_insertion_point(module_scope)

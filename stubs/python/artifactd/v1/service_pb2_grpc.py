@@ -8,6 +8,7 @@ from artifactd.v1 import export_pb2 as artifactd_dot_v1_dot_export__pb2
 from artifactd.v1 import inspect_pb2 as artifactd_dot_v1_dot_inspect__pb2
 from artifactd.v1 import list_pb2 as artifactd_dot_v1_dot_list__pb2
 from artifactd.v1 import read_pb2 as artifactd_dot_v1_dot_read__pb2
+from artifactd.v1 import registry_pb2 as artifactd_dot_v1_dot_registry__pb2
 from artifactd.v1 import watch_pb2 as artifactd_dot_v1_dot_watch__pb2
 
 GRPC_GENERATED_VERSION = '1.64.3'
@@ -87,6 +88,11 @@ class ArtifactServiceStub(object):
                 '/artifactd.v1.ArtifactService/InspectArtifact',
                 request_serializer=artifactd_dot_v1_dot_inspect__pb2.InspectArtifactRequest.SerializeToString,
                 response_deserializer=artifactd_dot_v1_dot_inspect__pb2.InspectArtifactResponse.FromString,
+                _registered_method=True)
+        self.ListRegistry = channel.unary_unary(
+                '/artifactd.v1.ArtifactService/ListRegistry',
+                request_serializer=artifactd_dot_v1_dot_registry__pb2.ListRegistryRequest.SerializeToString,
+                response_deserializer=artifactd_dot_v1_dot_registry__pb2.ListRegistryResponse.FromString,
                 _registered_method=True)
         self.ListArtifacts = channel.unary_unary(
                 '/artifactd.v1.ArtifactService/ListArtifacts',
@@ -192,6 +198,16 @@ class ArtifactServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListRegistry(self, request, context):
+        """Lists the definitions in a registry, with their editions and versions. It
+        fetches the index alone, under InspectArtifact's grants and limits.
+
+        Errors: as for InspectArtifact, in the response's `error` or as a status.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListArtifacts(self, request, context):
         """Lists stored packs, a page at a time.
 
@@ -270,6 +286,11 @@ def add_ArtifactServiceServicer_to_server(servicer, server):
                     servicer.InspectArtifact,
                     request_deserializer=artifactd_dot_v1_dot_inspect__pb2.InspectArtifactRequest.FromString,
                     response_serializer=artifactd_dot_v1_dot_inspect__pb2.InspectArtifactResponse.SerializeToString,
+            ),
+            'ListRegistry': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRegistry,
+                    request_deserializer=artifactd_dot_v1_dot_registry__pb2.ListRegistryRequest.FromString,
+                    response_serializer=artifactd_dot_v1_dot_registry__pb2.ListRegistryResponse.SerializeToString,
             ),
             'ListArtifacts': grpc.unary_unary_rpc_method_handler(
                     servicer.ListArtifacts,
@@ -419,6 +440,33 @@ class ArtifactService(object):
             '/artifactd.v1.ArtifactService/InspectArtifact',
             artifactd_dot_v1_dot_inspect__pb2.InspectArtifactRequest.SerializeToString,
             artifactd_dot_v1_dot_inspect__pb2.InspectArtifactResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRegistry(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/artifactd.v1.ArtifactService/ListRegistry',
+            artifactd_dot_v1_dot_registry__pb2.ListRegistryRequest.SerializeToString,
+            artifactd_dot_v1_dot_registry__pb2.ListRegistryResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -8,6 +8,7 @@ from artifactd.v1 import export_pb2 as _export_pb2
 from artifactd.v1 import inspect_pb2 as _inspect_pb2
 from artifactd.v1 import list_pb2 as _list_pb2
 from artifactd.v1 import read_pb2 as _read_pb2
+from artifactd.v1 import registry_pb2 as _registry_pb2
 from artifactd.v1 import watch_pb2 as _watch_pb2
 from collections import abc as _abc
 from grpc import aio as _aio
@@ -105,6 +106,12 @@ class ArtifactServiceStub:
     The load errors, FETCH_FAILED and INTEGRITY_MISMATCH come back in the
     response's `error`, with the status OK. Errors as a status: the shared
     ones, and ORIGIN_NOT_ALLOWED.
+    """
+    ListRegistry: _grpc.UnaryUnaryMultiCallable[_registry_pb2.ListRegistryRequest, _registry_pb2.ListRegistryResponse]
+    """Lists the definitions in a registry, with their editions and versions. It
+    fetches the index alone, under InspectArtifact's grants and limits.
+
+    Errors: as for InspectArtifact, in the response's `error` or as a status.
     """
     ListArtifacts: _grpc.UnaryUnaryMultiCallable[_list_pb2.ListArtifactsRequest, _list_pb2.ListArtifactsResponse]
     """Lists stored packs, a page at a time.
@@ -223,6 +230,12 @@ class ArtifactServiceAsyncStub(ArtifactServiceStub):
     The load errors, FETCH_FAILED and INTEGRITY_MISMATCH come back in the
     response's `error`, with the status OK. Errors as a status: the shared
     ones, and ORIGIN_NOT_ALLOWED.
+    """
+    ListRegistry: _aio.UnaryUnaryMultiCallable[_registry_pb2.ListRegistryRequest, _registry_pb2.ListRegistryResponse]  # type: ignore[assignment]
+    """Lists the definitions in a registry, with their editions and versions. It
+    fetches the index alone, under InspectArtifact's grants and limits.
+
+    Errors: as for InspectArtifact, in the response's `error` or as a status.
     """
     ListArtifacts: _aio.UnaryUnaryMultiCallable[_list_pb2.ListArtifactsRequest, _list_pb2.ListArtifactsResponse]  # type: ignore[assignment]
     """Lists stored packs, a page at a time.
@@ -362,6 +375,18 @@ class ArtifactServiceServicer(metaclass=_abc_1.ABCMeta):
         The load errors, FETCH_FAILED and INTEGRITY_MISMATCH come back in the
         response's `error`, with the status OK. Errors as a status: the shared
         ones, and ORIGIN_NOT_ALLOWED.
+        """
+
+    @_abc_1.abstractmethod
+    def ListRegistry(
+        self,
+        request: _registry_pb2.ListRegistryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_registry_pb2.ListRegistryResponse, _abc.Awaitable[_registry_pb2.ListRegistryResponse]]:
+        """Lists the definitions in a registry, with their editions and versions. It
+        fetches the index alone, under InspectArtifact's grants and limits.
+
+        Errors: as for InspectArtifact, in the response's `error` or as a status.
         """
 
     @_abc_1.abstractmethod

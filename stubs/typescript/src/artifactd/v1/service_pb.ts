@@ -14,6 +14,8 @@ import type { ListArtifactsRequestSchema, ListArtifactsResponseSchema } from "./
 import { file_artifactd_v1_list } from "./list_pb.js";
 import type { BatchReadArtifactsRequestSchema, BatchReadArtifactsResponseSchema, ReadArtifactRequestSchema, ReadArtifactResponseSchema } from "./read_pb.js";
 import { file_artifactd_v1_read } from "./read_pb.js";
+import type { ListRegistryRequestSchema, ListRegistryResponseSchema } from "./registry_pb.js";
+import { file_artifactd_v1_registry } from "./registry_pb.js";
 import type { WatchArtifactsRequestSchema, WatchArtifactsResponseSchema } from "./watch_pb.js";
 import { file_artifactd_v1_watch } from "./watch_pb.js";
 
@@ -21,7 +23,7 @@ import { file_artifactd_v1_watch } from "./watch_pb.js";
  * Describes the file artifactd/v1/service.proto.
  */
 export const file_artifactd_v1_service: GenFile = /*@__PURE__*/
-  fileDesc("ChphcnRpZmFjdGQvdjEvc2VydmljZS5wcm90bxIMYXJ0aWZhY3RkLnYxMrkFCg9BcnRpZmFjdFNlcnZpY2USWgoMUmVhZEFydGlmYWN0EiEuYXJ0aWZhY3RkLnYxLlJlYWRBcnRpZmFjdFJlcXVlc3QaIi5hcnRpZmFjdGQudjEuUmVhZEFydGlmYWN0UmVzcG9uc2UiA5ACARJsChJCYXRjaFJlYWRBcnRpZmFjdHMSJy5hcnRpZmFjdGQudjEuQmF0Y2hSZWFkQXJ0aWZhY3RzUmVxdWVzdBooLmFydGlmYWN0ZC52MS5CYXRjaFJlYWRBcnRpZmFjdHNSZXNwb25zZSIDkAIBElUKDEV4cG9ydFRvUGF0aBIhLmFydGlmYWN0ZC52MS5FeHBvcnRUb1BhdGhSZXF1ZXN0GiIuYXJ0aWZhY3RkLnYxLkV4cG9ydFRvUGF0aFJlc3BvbnNlEmMKD0luc3BlY3RBcnRpZmFjdBIkLmFydGlmYWN0ZC52MS5JbnNwZWN0QXJ0aWZhY3RSZXF1ZXN0GiUuYXJ0aWZhY3RkLnYxLkluc3BlY3RBcnRpZmFjdFJlc3BvbnNlIgOQAgESXQoNTGlzdEFydGlmYWN0cxIiLmFydGlmYWN0ZC52MS5MaXN0QXJ0aWZhY3RzUmVxdWVzdBojLmFydGlmYWN0ZC52MS5MaXN0QXJ0aWZhY3RzUmVzcG9uc2UiA5ACARJiCg5XYXRjaEFydGlmYWN0cxIjLmFydGlmYWN0ZC52MS5XYXRjaEFydGlmYWN0c1JlcXVlc3QaJC5hcnRpZmFjdGQudjEuV2F0Y2hBcnRpZmFjdHNSZXNwb25zZSIDkAIBMAESXQoNRGlmZkFydGlmYWN0cxIiLmFydGlmYWN0ZC52MS5EaWZmQXJ0aWZhY3RzUmVxdWVzdBojLmFydGlmYWN0ZC52MS5EaWZmQXJ0aWZhY3RzUmVzcG9uc2UiA5ACAUJbChBjb20uYXJ0aWZhY3RkLnYxQgxTZXJ2aWNlUHJvdG9QAVo3ZXhhbXBsZS5jb20vYXJ0aWZhY3RkL3N0dWJzL2dvL2FydGlmYWN0ZC92MTthcnRpZmFjdGR2MWIGcHJvdG8z", [file_artifactd_v1_diff, file_artifactd_v1_export, file_artifactd_v1_inspect, file_artifactd_v1_list, file_artifactd_v1_read, file_artifactd_v1_watch]);
+  fileDesc("ChphcnRpZmFjdGQvdjEvc2VydmljZS5wcm90bxIMYXJ0aWZhY3RkLnYxMpUGCg9BcnRpZmFjdFNlcnZpY2USWgoMUmVhZEFydGlmYWN0EiEuYXJ0aWZhY3RkLnYxLlJlYWRBcnRpZmFjdFJlcXVlc3QaIi5hcnRpZmFjdGQudjEuUmVhZEFydGlmYWN0UmVzcG9uc2UiA5ACARJsChJCYXRjaFJlYWRBcnRpZmFjdHMSJy5hcnRpZmFjdGQudjEuQmF0Y2hSZWFkQXJ0aWZhY3RzUmVxdWVzdBooLmFydGlmYWN0ZC52MS5CYXRjaFJlYWRBcnRpZmFjdHNSZXNwb25zZSIDkAIBElUKDEV4cG9ydFRvUGF0aBIhLmFydGlmYWN0ZC52MS5FeHBvcnRUb1BhdGhSZXF1ZXN0GiIuYXJ0aWZhY3RkLnYxLkV4cG9ydFRvUGF0aFJlc3BvbnNlEmMKD0luc3BlY3RBcnRpZmFjdBIkLmFydGlmYWN0ZC52MS5JbnNwZWN0QXJ0aWZhY3RSZXF1ZXN0GiUuYXJ0aWZhY3RkLnYxLkluc3BlY3RBcnRpZmFjdFJlc3BvbnNlIgOQAgESWgoMTGlzdFJlZ2lzdHJ5EiEuYXJ0aWZhY3RkLnYxLkxpc3RSZWdpc3RyeVJlcXVlc3QaIi5hcnRpZmFjdGQudjEuTGlzdFJlZ2lzdHJ5UmVzcG9uc2UiA5ACARJdCg1MaXN0QXJ0aWZhY3RzEiIuYXJ0aWZhY3RkLnYxLkxpc3RBcnRpZmFjdHNSZXF1ZXN0GiMuYXJ0aWZhY3RkLnYxLkxpc3RBcnRpZmFjdHNSZXNwb25zZSIDkAIBEmIKDldhdGNoQXJ0aWZhY3RzEiMuYXJ0aWZhY3RkLnYxLldhdGNoQXJ0aWZhY3RzUmVxdWVzdBokLmFydGlmYWN0ZC52MS5XYXRjaEFydGlmYWN0c1Jlc3BvbnNlIgOQAgEwARJdCg1EaWZmQXJ0aWZhY3RzEiIuYXJ0aWZhY3RkLnYxLkRpZmZBcnRpZmFjdHNSZXF1ZXN0GiMuYXJ0aWZhY3RkLnYxLkRpZmZBcnRpZmFjdHNSZXNwb25zZSIDkAIBQlsKEGNvbS5hcnRpZmFjdGQudjFCDFNlcnZpY2VQcm90b1ABWjdleGFtcGxlLmNvbS9hcnRpZmFjdGQvc3R1YnMvZ28vYXJ0aWZhY3RkL3YxO2FydGlmYWN0ZHYxYgZwcm90bzM", [file_artifactd_v1_diff, file_artifactd_v1_export, file_artifactd_v1_inspect, file_artifactd_v1_list, file_artifactd_v1_read, file_artifactd_v1_registry, file_artifactd_v1_watch]);
 
 /**
  * Reads, exports, inspects, finds, follows and compares the artifacts that AI
@@ -123,6 +125,19 @@ export const ArtifactService: GenService<{
     methodKind: "unary";
     input: typeof InspectArtifactRequestSchema;
     output: typeof InspectArtifactResponseSchema;
+  },
+  /**
+   * Lists the definitions in a registry, with their editions and versions. It
+   * fetches the index alone, under InspectArtifact's grants and limits.
+   *
+   * Errors: as for InspectArtifact, in the response's `error` or as a status.
+   *
+   * @generated from rpc artifactd.v1.ArtifactService.ListRegistry
+   */
+  listRegistry: {
+    methodKind: "unary";
+    input: typeof ListRegistryRequestSchema;
+    output: typeof ListRegistryResponseSchema;
   },
   /**
    * Lists stored packs, a page at a time.
