@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Required, TypeAlias, TypedDict
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from ..v1.common_pb2 import PACK_UNSPECIFIED, ArtifactRef, Pack
 from ..v1.export_pb2 import HeaderStyle
 from ..v1.inspect_pb2 import RegistrySource, Section
@@ -98,6 +100,9 @@ def build(kind: Any, pack: PackName = None, **fields: Any) -> Any:
             fields[name] = list(map(_ref, value)) if name == "refs" else _ref(value)
         elif isinstance(value, str) and field.default_value == []:  # protobuf would split it into letters.
             fields[name] = [value]
+        elif isinstance(value, datetime):  # protobuf 5.26 does not convert one by itself.
+            fields[name] = Timestamp()
+            fields[name].FromDatetime(value)
     return kind(**fields, **({"pack": _pack_number(pack)} if pack else {}))
 
 
