@@ -1,26 +1,47 @@
-"""What each Python install runs: python call_server.py SERVER
+"""What each Python install runs: python call_server.py SERVER EXPORT_DIR
 
-It prints the title of the incident "probe", and then the reason why "absent" cannot be read.
+It calls every RPC, and some again with asyncio. The store must hold one incident: "probe", titled "Restarts".
 """
 
+import asyncio
 import sys
-from importlib.resources import files
+from contextlib import aclosing, closing
+from datetime import UTC, datetime
 
-import grpc
-from google.rpc.error_details_pb2 import ErrorInfo
-from google.rpc.status_pb2 import Status
+from artifactd.client import ArtifactError, AsyncClient, Client
 
-from artifactd.v1.common_pb2 import PACK_INCIDENT
-from artifactd.v1.read_pb2 import ReadArtifactRequest
-from artifactd.v1.service_pb2_grpc import ArtifactServiceStub
+server, folder = sys.argv[1:]
 
-config = files("artifactd.v1").joinpath("service_config.json").read_text()
-options = [("grpc.service_config", config), ("grpc.enable_http_proxy", 0)]
-with grpc.insecure_channel(sys.argv[1], options) as channel:
-    read = ArtifactServiceStub(channel).ReadArtifact
-    print(read(ReadArtifactRequest(pack=PACK_INCIDENT, slug="probe"), timeout=10).metadata.title)
-    try:
-        read(ReadArtifactRequest(pack=PACK_INCIDENT, slug="absent"), timeout=10)
-    except grpc.RpcError as error:
-        status = Status.FromString(dict(error.trailing_metadata())["grpc-status-details-bin"])
-        print(ErrorInfo.FromString(status.details[0].value).reason)
+
+def call() -> None:
+    with Client(server) as client:
+        assert client.read("incident", "probe").metadata.title == "Restarts"
+        [pack] = client.list("incident", created_after=datetime(2000, 1, 1, tzinfo=UTC))
+        found, absent = client.read_many([pack, ("incident", "absent")])
+        assert not isinstance(found, ArtifactError)
+        assert isinstance(absent, ArtifactError)
+        assert client.inspect(stored=pack).title == "Restarts"
+        assert not client.diff(pack, pack).sections
+        assert client.export("incident", "probe", target_path=f"{folder}/a.md", allowed_roots=[folder])
+        with closing(client.watch("incident")) as events:
+            assert next(events).metadata == pack
+        try:
+            client.read("incident", "absent")
+        except ArtifactError as error:
+            print(error.reason)
+
+
+async def call_with_asyncio() -> None:
+    async with AsyncClient(server) as client:
+        [pack] = [one async for one in client.list("incident")]
+        assert (await client.read(json_path=pack.json_path)).metadata.title == "Restarts"
+        async with aclosing(client.watch("incident")) as events:
+            assert (await anext(events)).metadata == pack
+        try:
+            await client.export("incident", "probe", target_path=f"{folder}/a.md", allowed_roots=[folder])
+        except ArtifactError as error:
+            print(error.reason)
+
+
+call()
+asyncio.run(call_with_asyncio())

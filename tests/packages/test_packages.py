@@ -23,9 +23,11 @@ CLIENT_WHEEL = REPO / f"dist/artifactd_client-{__version__}-py3-none-any.whl"
 JAR = REPO / f"dist/artifactd-stubs-{__version__}.jar"
 TARBALL = REPO / f"dist/artifactd-stubs-{__version__}.tgz"
 
+CALL_SERVER = Path(__file__).with_name("call_server.py")
 GIT_URL = f"git+{REPO.as_uri()}"
 UV = Path(sys.executable).with_name("uv")
-OLDEST = ("--resolution", "lowest-direct", "--requirements")
+# An old grpcio has no wheel for a new Python, and takes very long to compile.
+OLDEST = ("--resolution", "lowest-direct", "--only-binary", "grpcio", "--requirements")
 
 
 @pytest.fixture
@@ -39,10 +41,12 @@ def project(tmp_path):
 def shell(project):
     """Run a command in `project`, with its virtual environment first on PATH. Return what it printed."""
 
-    def run(*command):
+    def run(*command, stderr=subprocess.PIPE):
         env = {**os.environ, "PATH": f"{project}/.venv/bin:{os.environ['PATH']}"}
-        result = subprocess.run(command, cwd=project, env=env, capture_output=True, text=True)
-        assert result.returncode == 0, result.stdout + result.stderr
+        result = subprocess.run(
+            command, cwd=project, env=env, stdout=subprocess.PIPE, stderr=stderr, text=True
+        )
+        assert result.returncode == 0, f"{result.stdout}{result.stderr or ''}"
         return result.stdout
 
     return run
@@ -65,8 +69,9 @@ def clone(shell, tmp_path):
 def assert_python_calls(shell, server, site):
     def check():
         site.put(title="Restarts")
-        printed = shell("python", "-W", "error", Path(__file__).with_name("call_server.py"), server.address)
-        assert printed.split() == ["Restarts", "ARTIFACT_NOT_FOUND"]
+        # gRPC's own warnings, and any raised in a finalizer, only reach stderr.
+        command = "python", "-W", "error", CALL_SERVER, server.address, site.out
+        assert shell(*command, stderr=subprocess.STDOUT) == "ARTIFACT_NOT_FOUND\nTARGET_EXISTS\n"
 
     return check
 
@@ -110,6 +115,14 @@ def test_the_python_client_calls_with_no_warning(project, install, assert_python
     install(*arguments)
     assert not list(project.glob(".venv/lib/*/site-packages/artifactd_server"))
     assert_python_calls()
+
+
+def test_a_type_checker_reads_the_python_clients_types(project, shell, install):
+    install(CLIENT_WHEEL, "types-protobuf")
+    shutil.copy(CALL_SERVER, project)
+    shell(
+        sys.executable, "-m", "mypy", "--strict", "--python-executable", ".venv/bin/python", CALL_SERVER.name
+    )
 
 
 def test_the_python_client_resolves_to_wheels_for_windows(install):
