@@ -1,6 +1,6 @@
 PYTHON ?= python3
-# The last release, 0.1.0. Its API and its clients must go on working.
-RELEASED := build/released/c1c8a52
+# The last release, 0.2.0. Its API and its clients must go on working.
+RELEASED := build/released/0a6209a
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/dev.txt
 GENERATORS := .venv/.dev .venv/.interop build/.protoc build/.go-tools stubs/typescript/node_modules

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from example_clients import assert_it_works
 from harness import Server, cli
 from samples import FORM
 
@@ -23,7 +24,8 @@ def test_its_python_clients_and_command_line_work_with_this_server(server, site,
     folder, env = released
     site.put(title="Restarts")
     site.put("other")
-    assert run("-m", "artifactd_server", "--version") == "artifactd 0.1.0\n"
+    for package in ("artifactd", "artifactd_server"):
+        assert run("-c", f"import {package}; print({package}.__file__)").startswith(folder)
     client = f"{folder}/examples/clients/python/main.py", server.address, "probe", site.out
     assert run(*client).startswith("incident: Restarts\nfindings: 5\nexported: ")
     assert run(*client).endswith("TARGET_EXISTS: same_content=true\n")
@@ -33,11 +35,22 @@ def test_its_python_clients_and_command_line_work_with_this_server(server, site,
         ("read", "incident_pack", "probe", "Restarts"),
         ("diff", "incident_pack", "probe", "other", "Restarts"),
         ("inspect", FORM, "Equipment loan"),
+        ("sync", site.out / "synced", "2 written"),
     ):
         assert shown in run("-m", "artifactd_server", *command, "--server", server.address)
 
 
-def test_its_page_tokens_and_exports_work_here_and_this_command_line_works_there(server, site, released):
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("language", ["go", "java", "typescript"])
+def test_its_other_clients_work_with_this_server(server, site, released, language):
+    folder = released[0]
+    if language == "typescript":
+        for package in ("stubs/typescript", "examples/clients/typescript"):
+            subprocess.run(["npm", "ci", "--silent"], cwd=f"{folder}/{package}", check=True)
+    assert_it_works(language, f"{folder}/examples/clients/{language}", server, site)
+
+
+def test_its_page_tokens_and_exports_work_with_this_server(server, site, released):
     ref = site.put("a")
     site.put("b")
     old = Server(*site.flags, env=released[1])
@@ -45,6 +58,9 @@ def test_its_page_tokens_and_exports_work_here_and_this_command_line_works_there
         token = old.call("ListArtifacts", page_size=1)["next_page_token"]
         assert server.call("ListArtifacts", page_token=token)["artifacts"][0]["slug"] == "b"
         old.call("ExportToPath", **ref, **site.to("incident/a.md"))
-        assert cli("sync", site.out, "--server", old.address).stdout == "2 written, 0 unchanged, 0 kept\n"
+        refresh = {**ref, **site.to("refreshed.md"), "overwrite_unedited": True}
+        old.call("ExportToPath", **refresh)
+        assert server.call("ExportToPath", **refresh)["unchanged"]
+        assert cli("sync", site.out, "--server", server.address).stdout == "2 written, 0 unchanged, 0 kept\n"
     finally:
         old.stop()
