@@ -45,8 +45,10 @@ def test_its_python_clients_and_command_line_work_with_this_server(server, site,
 def test_its_other_clients_work_with_this_server(server, site, released, language):
     folder = released[0]
     if language == "typescript":
+        # Debian 12's npm would copy the stubs before they are built, where later ones link to them.
+        install = ["npm", "ci", "--silent", "--install-links=false"]
         for package in ("stubs/typescript", "examples/clients/typescript"):
-            subprocess.run(["npm", "ci", "--silent"], cwd=f"{folder}/{package}", check=True)
+            subprocess.run(install, cwd=f"{folder}/{package}", check=True)
     assert_it_works(language, f"{folder}/examples/clients/{language}", server, site)
 
 
