@@ -52,7 +52,7 @@ dist: .venv/.interop ## Build the packages into dist/. Needs Node.js, JDK 17 and
 check-packages: .venv/.dev dist ## Install each package outside the checkout, and call a server with it
 	$(BIN)/pytest -q tests/packages
 
-test-interop: .venv/.dev .venv/.interop $(RELEASED) build/.go-tools tools/node_modules examples/clients/typescript/node_modules bench/peer/node_modules ## Test with Go, Java, TypeScript, grpcurl, Envoy, MkDocs and the original
+test-interop: .venv/.dev .venv/.interop $(RELEASED) build/.go-tools tools/node_modules tools/sites/node_modules examples/clients/typescript/node_modules bench/peer/node_modules ## Test with real clients, proxies and site generators. .ci/run installs them
 	$(MVN) --file stubs/java install
 	RELEASED=$(CURDIR)/$(RELEASED) $(BIN)/pytest -q tests/interop
 

@@ -15,7 +15,7 @@ class Agent:
             list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options
         )
         self._id = 0
-        self.ask(
+        self.hello = self.ask(
             "initialize",
             protocolVersion="2025-06-18",
             capabilities={},

@@ -78,7 +78,7 @@ def test_every_key_has_a_field_or_is_in_extra_or_is_warned_of(server):
 
 
 def test_a_vast_extra_gives_way_to_the_sections(server):
-    reply = inspect(server, {"tests": [["x" * 4000] * 500] * 3, "fields": {"f": {"type": "text"}}})
+    reply = inspect(server, {"notes": [["x" * 4000] * 500] * 3, "fields": {"f": {"type": "text"}}})
     assert reply["sections"]["fields"]["f"]["type"] == "text"
     assert "extra" not in reply["sections"]["metadata"]
     assert reply["truncated"]
@@ -248,3 +248,21 @@ def test_load_failures_are_in_the_reply_and_bad_requests_are_statuses(server, si
         assert server.outcome("InspectArtifact", artifact_json="{}", **options) == INVALID
     assert server.outcome("InspectArtifact") == INVALID
     assert server.outcome("InspectArtifact", json_path=site.secret / "a.json") == DENIED
+
+
+def test_what_an_outline_leaves_out_is_counted(server):
+    def inspect(**keys):
+        reply = server.call(
+            "InspectArtifact", artifact_json=json.dumps({"kind": "form", "name": "f", **keys})
+        )
+        return reply["sections"], reply["envelope"].get("warnings", [])
+
+    deep = {"a": {"b": {"c": {"d": {"e": 1, "f": 2}}}}}
+    assert inspect(parties={"p": deep, "q": deep})[1] == [
+        '4 value(s) were omitted for depth, from "/parties/p/a/b/c/d/e" on.'
+    ]
+    assert inspect(fields={"rows": {"item": {"fields": {"x": {"enum": [{"value": 1}]}}}}})[1] == []
+    sections, warnings = inspect(tests=[deep] * 17, layers={"pdf": {"checksum": "sha256:00"}})
+    assert warnings == ["The form's 17 tests were left out."]
+    assert "extra" not in sections["metadata"]
+    assert sections["layers"][0]["checksum"] == "sha256:00"

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import EXAMPLES, cli, eventually
+from harness import EXAMPLES, cli, eventually, free_address
 from origin import Origin, redirect
 from samples import FORM
 
@@ -185,3 +185,57 @@ def test_no_url_is_guessed_for_a_name_that_the_index_lacks(server, origin):
         from_registry(server, origin, {"items": [{"name": "Loan"}]})["error"]["code"] == "ARTIFACT_NOT_FOUND"
     )
     assert origin.paths == ["/reg/registry.json"]
+
+
+def list_registry(server, origin, index):
+    origin.routes["/registry.json"] = json.dumps(index).encode()
+    return server.call("ListRegistry", registry_url=origin.url)
+
+
+def test_a_listing_has_the_default_first_and_says_what_it_left_out(server, origin):
+    own = {"latestVersion": "2", "versions": {"1": {}, "3": {}, "2": {}}}
+    editions = {"a": {"label": "A", "effectiveFrom": "e", **own}, "b": {"date": "d"}}
+    items = [
+        {"name": "own", "kind": "form", "tags": ["t", 7], **own},
+        {"kind": "nameless"},
+        {"name": "issued", "title": "T\ud800", "currentEdition": "b", "editions": editions},
+        {"name": "old", "version": "0.1", "description": []},
+    ]
+    reply = list_registry(server, origin, {"name": "acme", "description": "Ours", "items": items})
+    versions = {"latest_version": "2", "versions": ["2", "1", "3"]}
+    editions = [{"key": "b", "date": "d"}, {"key": "a", "label": "A", "effective_from": "e", **versions}]
+    assert (reply["name"], reply["description"]) == ("acme", "Ours")
+    assert reply["items"] == [
+        {"name": "own", "kind": "form", "tags": ["t"], **versions},
+        {"name": "issued", "title": "T\ufffd", "current_edition": "b", "editions": editions},
+        {"name": "old", "latest_version": "0.1", "versions": ["0.1"]},
+    ]
+    places = [warning.split('"')[1] for warning in reply["envelope"]["warnings"]]
+    assert places == ["/items/0/tags/1", "/items/1", "/items/3/description"]
+
+
+def test_a_listing_fits_a_default_client_and_fails_as_a_fetch_does(server, origin):
+    items = [{"name": f"n{number}", "description": "x" * 1000} for number in range(5000)]
+    reply = list_registry(server, origin, {"description": "界" * 2_000_000, "items": items})
+    assert reply["truncated"]
+    assert 3000 < len(reply["items"]) < 5000
+    assert list_registry(server, origin, {"items": {}})["error"]["code"] == "MALFORMED_ARTIFACT"
+    assert (
+        server.call("ListRegistry", registry_url=f"{origin.url}/no")["error"]["code"] == "ARTIFACT_NOT_FOUND"
+    )
+    assert server.outcome("ListRegistry", registry_url=f"http://{free_address()}").endswith(
+        "ORIGIN_NOT_ALLOWED"
+    )
+
+
+def test_a_fetch_says_where_its_bytes_came_from(server, origin):
+    origin.routes |= {
+        "/a?key=secret": redirect("/b.json?sig=secret"),
+        "/b.json?sig=secret": FORM.read_bytes(),
+    }
+    reply = server.call("InspectArtifact", url=f"{origin.url}/a?key=secret")
+    assert reply["source_url"] == f"{origin.url}/b.json"
+    assert reply["source_sha256"] == hashlib.sha256(FORM.read_bytes()).hexdigest()
+    origin.publish(REGISTRY)
+    assert ask(server, origin.url)["source_url"] == f"{origin.url}/room-booking/2026/1.1.0/room-booking.yaml"
+    assert "source_url" not in server.call("InspectArtifact", artifact_json=FORM.read_text())

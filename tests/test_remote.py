@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from harness import INVALID, eventually, free_address
+from harness import INVALID, cli, eventually, free_address
 from origin import Origin, redirect
 from samples import FORM
 
@@ -106,3 +106,36 @@ def test_a_url_is_sent_as_it_was_encoded(server, origin):
     assert "error" not in server.call("InspectArtifact", url=f"{origin.url}/a%2Fb%7e?x=%2F+%3a#top")
     server.call("InspectArtifact", url=f"{origin.url}/é 100%?a b")
     assert origin.paths[-1] == "/%C3%A9%20100%25?a%20b"
+
+
+def test_only_a_fetch_with_no_server_takes_the_proxy_and_it_never_reads_netrc(start, origin, site):
+    def inspect(url, **variables):
+        result = cli("inspect", url, "--no-server", env={"HOME": site.top, **variables})
+        return result.stdout + result.stderr
+
+    (site.top / ".netrc").write_text("machine 127.0.0.1 login me password netrc")
+    origin.routes["/a"] = b'{"kind": "form", "name": "direct"}'
+    with Origin() as proxy:
+        address, url = proxy.url.replace("//", "//me:hush@"), f"{origin.url}/a"
+        proxy.routes[url] = b'{"kind": "form", "name": "proxied"}'
+        assert "proxied" in inspect(url, http_proxy=address)
+        assert "proxied" in inspect(url, HTTP_PROXY=address.removeprefix("http://"))
+        assert proxy.requests[0].headers["Proxy-Authorization"] == "Basic bWU6aHVzaA=="
+        assert "direct" in inspect(url, HTTP_PROXY=address, no_proxy="example.com, 127.0.0.1")
+        assert not any("Authorization" in one.headers for one in proxy.requests + origin.requests)
+        server = start(
+            "--allow-origin", origin.url, env={"http_proxy": address, "no_proxy": "", "NO_PROXY": ""}
+        )
+        assert server.call("InspectArtifact", url=url)["name"] == "direct"
+        proxy.routes[url] = (407, {}, b"")
+        for failure in (
+            inspect(url, HTTP_PROXY=address),
+            inspect(url.replace("http:", "https:"), HTTPS_PROXY=address),  # This proxy refuses to tunnel.
+            inspect(url, HTTP_PROXY=f"http://me:hush@{free_address()}"),
+            inspect(url, HTTP_PROXY=address.replace("http:", "socks5:")),
+            inspect(url, HTTP_PROXY=address.replace("hush", "hush/hush")),
+        ):
+            assert "FETCH_FAILED" in failure
+            assert "proxy" in failure
+            assert "hush" not in failure
+        proxy.shutdown()

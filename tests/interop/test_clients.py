@@ -55,7 +55,7 @@ def test_grpcurl_lists_and_describes_with_comments(grpcurl):
     assert "// Its place among its siblings" in grpcurl("describe", "artifactd.v1.Field")
 
 
-def test_grpcurl_calls_every_unary_rpc_and_shows_an_errors_details(grpcurl, site):
+def test_grpcurl_calls_every_unary_rpc_and_shows_an_errors_details(grpcurl, site, origin):
     def call(method, **request):
         uncalled.remove(method)
         return json.loads(grpcurl(f"{SERVICE}/{method}", request=request))
@@ -72,6 +72,8 @@ def test_grpcurl_calls_every_unary_rpc_and_shows_an_errors_details(grpcurl, site
     found, absent = call("BatchReadArtifacts", refs=[other, {**ref, "slug": "absent"}])["results"]
     assert found["artifact"]["metadata"]["title"] == "Other"
     assert absent["error"]["code"] == "ARTIFACT_NOT_FOUND"
+    origin.publish(EXAMPLES / "registry")
+    assert call("ListRegistry", registry_url=origin.url)["items"][0]["currentEdition"] == "2026"
     assert not uncalled
     refused = grpcurl(f"{SERVICE}/ExportToPath", request={**ref, **site.to()})
     assert '"reason": "TARGET_EXISTS"' in refused

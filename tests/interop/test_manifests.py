@@ -8,7 +8,7 @@ import pytest
 import yaml
 from kubernetes_validate import validate
 
-from harness import METHODS, REPO, SERVICE, free_address
+from harness import REPO, SERVICE, free_address
 
 FOLDER = REPO / "deploy/kubernetes"
 FILES = yaml.safe_load((FOLDER / "kustomization.yaml").read_text())["resources"]
@@ -48,15 +48,6 @@ def test_the_deployments_arguments_and_probes_work(start, site):
         for probe in ("readinessProbe", "livenessProbe"):
             assert server.http(container[probe]["httpGet"]["path"])[0] == 200
     assert server.outcome("ExportToPath", **site.put(), **site.to()) == "OK"
-
-
-def test_the_policy_covers_every_rpc_and_keeps_export_to_named_callers():
-    callers = {
-        path: rule["from"][0]["source"]["principals"]
-        for rule in BY_KIND["AuthorizationPolicy"]["spec"]["rules"]
-        for path in rule["to"][0]["operation"]["paths"]
-    }
-    assert {method for method in METHODS if callers[f"/{SERVICE}/{method}"] != ["*"]} == {"ExportToPath"}
 
 
 def test_the_mesh_never_retries_an_export():

@@ -33,7 +33,7 @@ def test_every_tool_takes_the_originals_arguments(both):
     ours, theirs = (
         {tool["name"]: tool["inputSchema"] for tool in one.ask("tools/list")["tools"]} for one in both
     )
-    for name in ours.keys() - {"inspect_artifact"}:
+    for name in ours.keys() - {"inspect_artifact", "get_registry"}:
         assert theirs[name]["properties"].keys() <= ours[name]["properties"].keys()
         assert set(theirs[name].get("required", ())) == set(ours[name].get("required", ()))
 

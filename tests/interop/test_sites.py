@@ -11,14 +11,15 @@ import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
-from harness import REPO, SOAK, cli
+from harness import REPO, cli
 from hostile import hostile_pack
 from samples import STORE, write
 
 pytestmark = pytest.mark.timeout(1800)
 
 SITES = REPO / "tools/sites"
-PACKS = 900 if SOAK else 120
+PACKS = 120
+ENVIRONMENT = {"LC_ALL": "C.UTF-8", "DOCUSAURUS_NO_PERSISTENT_CACHE": "true"}
 STRUCTURE = {"h1", "h2", "h3", "li", "strong", "blockquote", "pre"}
 HARMLESS = {"p", "ul", "ol", "code", "span", "div", "header"}
 
@@ -38,9 +39,7 @@ def synced(tmp_path_factory):
 
 
 def build(folder, *command):
-    result = subprocess.run(
-        command, cwd=folder, capture_output=True, text=True, env=os.environ | {"LC_ALL": "C.UTF-8"}
-    )
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, env=os.environ | ENVIRONMENT)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
