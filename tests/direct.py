@@ -28,7 +28,9 @@ class Direct:
         store, extra, out = roots = [Root(str(path), "--root") for path in (site.store, site.extra, site.out)]
         for root in roots:
             root.probe()
-        self._operations = Operations(Grants(store, (extra,), (out,)), None, InlineCall, lambda _: None).unary
+        self._operations = Operations(
+            Grants((store,), (extra,), (out,)), None, InlineCall, lambda _: None
+        ).unary
 
     def call(self, method, **fields):
         """The response, or the name of the reason for which it failed."""

@@ -43,7 +43,9 @@ RUNS = st.lists(st.sampled_from(["ß", "e\u0301", "ﬃ ", "İ", "x", "\ud800", "
 
 @given(RUNS, RUNS)
 def test_an_excerpt_holds_its_word_whatever_folding_does_to_lengths(before, after):
-    [match] = search.matches({"a": "".join([*before, "Straßenzug", *after])}, search.words_of("STRASSENZUG"))
+    [match] = search.matches(
+        {"a": "".join([*before, "Straßenzug", *after])}, search.needles_of("STRASSENZUG")
+    )
     assert "Straßenzug" in match.excerpt
     assert len(match.excerpt) <= 200
 
@@ -55,9 +57,9 @@ def test_a_search_is_as_fresh_as_a_listing(server, site):
         assert not found(server, other)
 
 
-@pytest.mark.parametrize("capacity", [texts.CAPACITY, 20_000])
+@pytest.mark.parametrize("capacity", [texts.TEXT_CAPACITY, 20_000])
 def test_a_search_pages_whether_or_not_its_texts_fit(site, monkeypatch, capacity):
-    monkeypatch.setattr(texts, "CAPACITY", capacity)
+    monkeypatch.setattr(texts, "TEXT_CAPACITY", capacity)
     for n in range(1050):
         site.put(f"p{n:04}", title=f"zz{n % 3}")
     direct, token, seen = Direct(site), "", []

@@ -22,6 +22,8 @@ DEFAULT_PAGE = 50
 MAX_PAGE = 500
 MAX_BATCH = 500
 QUERY_WORDS = 32
+CITED_PATHS = 64
+SIMILAR_TEXT_BYTES = 64 * KIB
 
 # A file that has been still for this long is finished. A container's CPU limit pauses a writer for half that.
 WRITER_PAUSE_SECONDS = 0.2

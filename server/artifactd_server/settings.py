@@ -9,7 +9,7 @@ from .guard.roots import Root
 class Grants:
     """What callers may touch."""
 
-    artifact_root: Root
+    artifact_roots: tuple[Root, ...]
     read_roots: tuple[Root, ...] = ()
     export_roots: tuple[Root, ...] = ()
     allow_origins: tuple[str, ...] = ()
@@ -17,7 +17,7 @@ class Grants:
 
     @property
     def readable_roots(self) -> tuple[Root, ...]:
-        return (self.artifact_root, *self.read_roots)
+        return (*self.artifact_roots, *self.read_roots)
 
 
 @dataclass(frozen=True)

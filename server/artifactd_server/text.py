@@ -8,6 +8,8 @@ from itertools import islice
 
 # Controls, line and paragraph separators, and the marks that reverse the direction of text.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_LATIN_ACCENTS = re.compile("[\u0300-\u036f](?<=[a-z\u00e0-\u024f].)[\u0300-\u036f]*")
+_NOT_DECOMPOSED = dict(zip("\u0131øłđħ\u2018\u2019\u02bc", "ioldh'''", strict=True))
 
 
 def well_formed(text: str) -> str:
@@ -48,6 +50,16 @@ def folded(text: str) -> str:
         # Normalizing is quadratic in a run of marks. UAX #15's stream-safe format breaks long ones up.
         text = _thirty_marks().sub("\\g<0>\u034f", text)
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+
+
+def loosely_folded(text: str) -> str:
+    """As `folded`, and also the same whatever the accents on Latin letters or the curl of apostrophes."""
+    if text.isascii():
+        return text.lower()
+    bare = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", folded(text)))
+    for mark, plain in _NOT_DECOMPOSED.items():  # Many times quicker than `translate`.
+        bare = bare.replace(mark, plain)
+    return unicodedata.normalize("NFC", bare)
 
 
 @cache

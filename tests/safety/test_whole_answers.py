@@ -218,7 +218,7 @@ def test_a_new_timestamp_is_not_trusted_and_an_old_one_is(site, monkeypatch):
 def test_between_scans_a_broken_file_is_looked_at_only_while_it_is_new(site, monkeypatch):
     root, call, looks = Root(str(site.store), "--root"), InlineCall(), []
     path = write(site.store / "incident", "a", b"")
-    folder = Scanner(Reader(root, []), str(path.parent))
+    folder = Scanner(Reader([root], []), str(path.parent))
     assert folder.contents(0, [], call).problems
     site.put("a")
     assert folder.contents(0, [], call).packs

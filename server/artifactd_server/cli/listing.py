@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import click
@@ -16,7 +15,6 @@ from ..formats.documents.times import typed_time
 from ..formats.packs.kinds import Kind, kind_numbered
 from . import params
 from .layout import MAX_CELL, NotedRow, created, noted_table
-from .output import warn
 from .session import Session, with_session
 
 filter_options = cloup.option_group(
@@ -54,8 +52,6 @@ async def list_(session: Session, **filters: Any) -> None:
     """
     listing = await all_pages(session, **filters)
     session.show(listing, _rows)
-    if not listing.artifacts and any(any(Path(store.path).glob("*.json")) for store in session.own_stores):
-        warn("Only the incident, repo and change folders of a store are listed. Is it one level up?")
 
 
 async def all_pages(

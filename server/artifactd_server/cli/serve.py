@@ -29,7 +29,10 @@ def _flag(name: str, metavar: str | None, help: str, **more: Any) -> Any:
 grant_options = cloup.option_group(
     "What callers may touch",
     _flag(
-        "--artifact-root", "DIR", f"The store to read. [default: $INTERN_ARTIFACT_DIR, else {DEFAULT_ROOT}]"
+        "--artifact-root",
+        "DIR",
+        f"A store to read. Repeatable. [default: $INTERN_ARTIFACT_DIR, else {DEFAULT_ROOT}]",
+        multiple=True,
     ),
     _flag("--read-root", "DIR", "Also allow reading under DIR. Repeatable.", multiple=True),
     _flag("--export-root", "DIR", "Allow writing .md files under DIR. Repeatable.", multiple=True),
@@ -41,15 +44,16 @@ grant_options = cloup.option_group(
 
 
 def grants_from(
-    artifact_root: str | None,
+    artifact_root: Sequence[str],
     read_root: Sequence[str] = (),
     export_root: Sequence[str] = (),
     allow_origin: Sequence[str] = (),
     origin_headers: str | None = None,
 ) -> Grants:
-    named = artifact_root or os.environ.get("INTERN_ARTIFACT_DIR")
+    named = artifact_root or list(filter(None, [os.environ.get("INTERN_ARTIFACT_DIR")]))
+    stores = dict.fromkeys(map(params.absolute, named or [DEFAULT_ROOT]))
     return Grants(
-        Root(params.absolute(named or DEFAULT_ROOT), "--artifact-root", optional=not named),
+        tuple(Root(path, "--artifact-root", optional=not named) for path in stores),
         tuple(Root(path, "--read-root") for path in read_root),
         tuple(Root(path, "--export-root") for path in export_root),
         tuple(allow_origin),
@@ -91,7 +95,7 @@ def grants_from(
     ),
 )
 def serve(
-    artifact_root: str | None,
+    artifact_root: Sequence[str],
     read_root: Sequence[str],
     export_root: Sequence[str],
     allow_origin: Sequence[str],

@@ -63,7 +63,13 @@ connection_options = cloup.option_group(
 _no_server_options = cloup.option_group(
     "With no server",
     cloup.option("--no-server", is_flag=True, help="Do the work in this process, on the usual store."),
-    cloup.option("--artifact-root", metavar="DIR", type=params.Path(), help="The same, on this store."),
+    cloup.option(
+        "--artifact-root",
+        metavar="DIR",
+        type=params.Path(),
+        multiple=True,
+        help="The same, on this store. Repeatable.",
+    ),
 )
 
 
@@ -82,7 +88,7 @@ class Session:
 
     @property
     def own_stores(self) -> list[Root]:
-        return [self.own_grants.artifact_root] if self.own_grants else []
+        return list(self.own_grants.artifact_roots) if self.own_grants else []
 
     @property
     def client(self) -> AsyncClient:
@@ -143,10 +149,11 @@ def take_connection(options: dict[str, Any]) -> dict[str, Any]:
 def take_session(options: dict[str, Any]) -> Session:
     """A session made of the shared options, which it removes."""
     connection, as_json = take_connection(options), options.pop("as_json")
-    no_server, store = options.pop("no_server"), options.pop("artifact_root")
-    if not (no_server or store):
+    no_server, stores = options.pop("no_server"), options.pop("artifact_root")
+    if not (no_server or stores):
         return Session(connection, as_json)
-    session = Session(grants_from(store or os.environ.get("ARTIFACTD_ARTIFACT_ROOT")), as_json)
+    stores = stores or params.Path().split_envvar_value(os.environ.get("ARTIFACTD_ARTIFACT_ROOT", ""))
+    session = Session(grants_from(stores), as_json)
     session.grant(options["extra_dirs"] or ())
     return session
 

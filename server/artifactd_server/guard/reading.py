@@ -6,6 +6,7 @@ import stat
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -50,10 +51,12 @@ def is_fresh(status: Status) -> bool:
 class Reader:
     """Without `follow_links`, a link anywhere below a root raises `LinkMet`."""
 
-    def __init__(self, artifact_root: Root, read_roots: Sequence[Root], follow_links: bool = True) -> None:
-        self.artifact_root = artifact_root
+    def __init__(
+        self, artifact_roots: Sequence[Root], read_roots: Sequence[Root], follow_links: bool = True
+    ) -> None:
+        self.artifact_roots = artifact_roots
         hint = "Use a path under the artifact root, or have the operator grant its folder with --read-root."
-        self._roots = Roots([artifact_root, *read_roots], hint, follow_links)
+        self._roots = Roots([*artifact_roots, *read_roots], hint, follow_links)
 
     def extra_dirs(self, requested: Sequence[str]) -> list[str]:
         folders = paths.clean_all(requested, "extra_artifact_dirs") if requested else []
@@ -67,12 +70,10 @@ class Reader:
 
     def json_path(self, requested: str, extra_dirs: Sequence[str], *suffixes: str) -> str:
         path = paths.clean(requested, "json_path", *suffixes)
-        if (
-            paths.within(path, self.artifact_root.path)
-            or any(paths.within(path, folder) for folder in extra_dirs)
-            or paths.within(path, self.artifact_root.known_real_path())
-        ):
-            return path
+        spelled = (root.path for root in self.artifact_roots)
+        for folder in chain(spelled, extra_dirs, map(Root.known_real_path, self.artifact_roots)):
+            if paths.within(path, folder):
+                return path
         raise Failure(
             Reason.PATH_NOT_ALLOWED,
             f"{quoted(path)} is under neither the artifact root nor an extra dir.",
@@ -160,6 +161,13 @@ class Folder:
         """Each name in it, with the inode that the folder itself has on record."""
         with os.scandir(self.descriptor) as listed:
             return {entry.name: entry.inode() for entry in listed}
+
+    def some_names(self) -> tuple[list[str], list[str]]:
+        """Of its first thousand names, those of files and those of folders. A link is neither."""
+        with os.scandir(self.descriptor) as listed:
+            entries = list(islice(listed, 1000))
+        files = [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
+        return files, [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
 
     def status(self, name: str) -> Status | None:
         """If there is none to be had, a read will say why."""

@@ -39,7 +39,8 @@ def metadata(pack: ArtifactMetadata) -> dict[str, Any]:
         "md_path": pack.md_path,
         "json_path": pack.json_path,
     }
-    return result | {"matches": list(map(_keys, pack.matches))} if pack.matches else result
+    found = {"score": pack.score, "matches": list(map(_keys, pack.matches))}
+    return result | {key: value for key, value in found.items() if value}
 
 
 def export(reply: ExportToPathResponse) -> dict[str, Any]:

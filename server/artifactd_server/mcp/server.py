@@ -51,7 +51,7 @@ def _instructions(grants: Grants | None) -> str:
             f"{_ABOUT} Paths name files on the artifactd server, whose operator grants folders and origins."
         )
     granted = {
-        "The store": [grants.artifact_root.path],
+        "Stores": [one.path for one in grants.artifact_roots],
         "Other folders that may be read, with extra_artifact_dirs": [one.path for one in grants.read_roots],
         "Folders that an export may write under": [one.path for one in grants.export_roots],
         "Origins that may be fetched from": grants.allow_origins,

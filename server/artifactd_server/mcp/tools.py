@@ -43,14 +43,21 @@ class List(BoundedTool):
     tools need a pack and slug from it. Returns result.items, newest first, each with its pack, slug, title,
     date and counts but not its content, and result.total_matches. With content_query, each item has matches:
     where the words are, as pointers for ollama_artifact_read. If there is a result.next_page_token, pass it
-    as page_token, with the same filters, for more."""
+    as page_token, with the same filters, for more. To ask "have we seen this before?", give similar_to_text:
+    the items are then the most alike first, each with a score and matches, and a limit of 5 is usually
+    enough."""
 
     pack: PackName | None = Field(None, description="Only this kind.")
     date_after: Time | None = Field(None, description="Made at or after this ISO time, or an age such as 7d.")
     date_before: Time | None = Field(None, description="Made at or before this ISO time.")
     weak_only: bool = Field(False, description="Only briefs that rest on little evidence.")
     strong_only: bool = Field(False, description="Only the others.")
-    content_query: str = Field("", description="Words that must all be somewhere in the pack, in any case.")
+    content_query: str = Field("", description='Words, or "quoted phrases", that must all be in the pack.')
+    cited_paths: Texts = Field(
+        default_factory=list, description="Files, such as db/pool.ts: any must be cited."
+    )
+    similar_to_text: str | None = Field(None, description="An error or a stretch of log, as it is.")
+    similar_to_pack: Annotated[Identity | None, or_json_text] = Field(None, description="Or else a pack.")
     limit: int = Field(limits.DEFAULT_PAGE, ge=1, le=limits.MAX_PAGE, description="The most items to return.")
     page_token: str = Field("", description="The next_page_token of the last result.")
     extra_artifact_dirs: ExtraDirs
@@ -58,6 +65,8 @@ class List(BoundedTool):
     async def run(self, client: AsyncClient) -> dict[str, Any]:
         if self.weak_only and self.strong_only:
             raise invalid("weak_only and strong_only are both set.", "Set one at most.")
+        if self.similar_to_text and self.similar_to_pack:
+            raise invalid("similar_to_text and similar_to_pack are both set.", "Set one at most.")
         count = min(self.limit, self.max_bytes // _SMALLEST_ITEM_BYTES)
         while True:  # Only the service can make the token for a shorter page, so it is asked again.
             result = await self._page(client, count)
@@ -74,7 +83,16 @@ class List(BoundedTool):
             created_after=self.date_after,
             created_before=self.date_before,
             weak=self.weak_only if self.weak_only or self.strong_only else None,
-            **self.model_dump(include={"content_query", "page_token", "extra_artifact_dirs"}),
+            **self.model_dump(
+                include={
+                    "content_query",
+                    "cited_paths",
+                    "similar_to_text",
+                    "similar_to_pack",
+                    "page_token",
+                    "extra_artifact_dirs",
+                }
+            ),
         )
         reply = await anext(pages)
         await pages.aclose()

@@ -34,7 +34,7 @@ class Operations:
         on_unreadable: Callable[[str], None],
     ) -> None:
         cache = Cache()
-        resolver = Resolver(grants.artifact_root, grants.read_roots, cache)
+        resolver = Resolver(grants.artifact_roots, grants.read_roots, cache)
         catalog, pairs = Catalog(resolver, on_unreadable), Pairs(resolver, cache)
         writer = Writer(grants.export_roots, grants.readable_roots)
         reader = PackReader(resolver, cache, pairs)

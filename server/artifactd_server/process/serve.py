@@ -33,7 +33,7 @@ def serve(settings: Settings) -> NoReturn:
 
         def on_started() -> None:
             place = {"address": addresses[0], "metrics_address": metrics_address, "pid": os.getpid()}
-            store = settings.grants.artifact_root.path
+            store = ",".join(root.path for root in settings.grants.artifact_roots)
             log.event("info", "listening", **place, artifact_root=store, version=__version__)
             log.flush()
 

@@ -93,10 +93,8 @@ class Service:
 
     def unusable_roots(self) -> list[str]:
         """Those that make it unfit to serve. A hung read root or export root stops only its own calls."""
-        roots, store = self._monitor.lost(), self._grants.artifact_root
-        if store in self._monitor.hung() and store not in roots:
-            roots.append(store)
-        return [f"{root.flag} {root.path}" for root in roots]
+        hung_stores = [root for root in self._monitor.hung() if root in self._grants.artifact_roots]
+        return [f"{root.flag} {root.path}" for root in dict.fromkeys([*self._monitor.lost(), *hung_stores])]
 
     def review_watches(self) -> None:
         self._watches.review(self._monitor.hung())

@@ -49,7 +49,7 @@ class Catalog:
         self._lock = threading.Lock()
 
     def folders(self, extra_dirs: Sequence[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self._resolver.pack_folders.values(), *extra_dirs]))
+        return tuple(dict.fromkeys([*self._resolver.pack_folders, *extra_dirs]))
 
     def snapshot(
         self, extra_dirs: Sequence[str], since: float, call: Call, suspects: Iterable[str] = ()

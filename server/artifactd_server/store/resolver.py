@@ -47,15 +47,17 @@ class StoredPack(NamedTuple):
 class Resolver:
     """Finds and reads packs for every RPC. Extra dirs come to it as `reader` has approved them."""
 
-    def __init__(self, artifact_root: Root, read_roots: Sequence[Root], cache: Cache) -> None:
-        self.reader = Reader(artifact_root, read_roots)
-        self._linkless_reader = Reader(artifact_root, read_roots, follow_links=False)
+    def __init__(self, artifact_roots: Sequence[Root], read_roots: Sequence[Root], cache: Cache) -> None:
+        self.reader = Reader(artifact_roots, read_roots)
+        self._linkless_reader = Reader(artifact_roots, read_roots, follow_links=False)
         self._cache = cache
-        self.pack_folders = {kind: paths.join(artifact_root.path, kind.folder) for kind in KINDS.values()}
+        self.pack_folders = {
+            paths.join(root.path, kind.folder): kind for root in artifact_roots for kind in KINDS.values()
+        }
 
     def roots(self, extra_dirs: Sequence[str]) -> set[Root]:
         """The roots that a search by identity, or a listing, reads."""
-        return {self.reader.artifact_root, *map(self.reader.root_of, extra_dirs)}
+        return {*self.reader.artifact_roots, *map(self.reader.root_of, extra_dirs)}
 
     def locate(self, ref: Naming, extra_dirs: Sequence[str]) -> Location:
         """Check a name as text. It opens nothing."""
@@ -111,11 +113,10 @@ class Resolver:
     ) -> StoredPack | None:
         reader, first, routes, broken = self.reader_for(call), None, [], []
         # Where the pack belongs, a file that cannot be loaded may be the one that was meant.
-        expected = dict.fromkeys([self.pack_folders[kind], *extra_dirs])
+        own = [folder for folder, holds in self.pack_folders.items() if holds is kind]
+        expected = dict.fromkeys([*own, *extra_dirs])
         elsewhere = [
-            folder
-            for folder in self.pack_folders.values()
-            if folder not in expected and reader.holds(folder, name)
+            folder for folder in self.pack_folders if folder not in expected and reader.holds(folder, name)
         ]
         for folder in (*expected, *elsewhere):
             path = paths.join(folder, name)

@@ -1,4 +1,4 @@
-"""Searching the catalog's packs. There is no index: each pack's text is kept from the first search on."""
+"""What a search needs of each pack, such as its text. It is kept from the first search on, with no index."""
 
 import hashlib
 import threading
@@ -10,19 +10,44 @@ from .. import limits
 from ..call import Call, Result
 from ..errors import Failure
 from ..formats.documents.document import Document
-from ..formats.packs import search
 from ..guard.reading import Reader
 from .entries import Entry
 
-CAPACITY = 128 * limits.MIB
+TEXT_CAPACITY = 256 * limits.MIB
+CITATIONS_CAPACITY = 32 * limits.MIB
 _OVERHEAD = 100
 
 
-class Texts:
-    """The searchable text of packs, by digest."""
+class Search:
+    """One call's reading of the packs in a snapshot, and its warnings about them."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, call: Call) -> None:
         self._reader = reader
+        self.call = call
+        self.warnings: list[str] = []
+
+    def read(self, entry: Entry, use: Callable[[Any, bool], Result]) -> Result:
+        """`use` gets the file's value (None if it is gone or broken), and whether it is as scanned."""
+        self.call.check()
+        try:
+            if file := self._reader.read(entry.path, self.call.hold):
+                is_as_scanned = hashlib.sha256(file.content).digest() == entry.summary.digest
+                return use(Document(file.content, entry.path).value, is_as_scanned)
+        except Failure as failure:
+            if failure.is_io_error:
+                raise
+            self.warnings.append(failure.cause)
+        finally:
+            self.call.let_go()
+        return use(None, False)
+
+
+class Texts:
+    """What `extract` makes of each pack, by digest. Packs that do not fit are read again for each search."""
+
+    def __init__(self, extract: Callable[[Any], bytes], capacity: int) -> None:
+        self._extract = extract
+        self._capacity = capacity
         # Not an LRU cache: a search visits every pack in turn, so a store that did not fit would never hit.
         self._by_digest: dict[bytes, bytes] = {}
         self._being_read: WeakValueDictionary[Entry, threading.Lock] = WeakValueDictionary()
@@ -30,43 +55,24 @@ class Texts:
 
     def make_room(self, entries: Sequence[Entry]) -> None:
         """If it is full, keep only the text of these."""
-        if self._size >= CAPACITY:
+        if self._size >= self._capacity:
             known, digests = self._by_digest, (entry.summary.digest for entry in entries)
             kept = {digest: known[digest] for digest in digests if digest in known}
             self._by_digest, self._size = kept, sum(map(len, kept.values())) + _OVERHEAD * len(kept)
 
-    def test(self, words: Sequence[str], call: Call, warnings: list[str]) -> Callable[[Entry], bool]:
-        """A test of whether a pack has all the words."""
-        needles = [word.encode() for word in words]
+    def of(self, entry: Entry, search: Search) -> bytes:
+        text = self._by_digest.get(entry.summary.digest)
+        return self._read(entry, search) if text is None else text
 
-        def has_words(entry: Entry) -> bool:
-            if not (text := self._by_digest.get(digest := entry.summary.digest)):
-                # A search with other extra dirs is in another lane, and may be reading this very pack.
-                with self._being_read.setdefault(entry, threading.Lock()):
-                    text = self._by_digest.get(digest) or self.read(entry, self._remembered, call, warnings)
-            return all(map(text.__contains__, needles))
+    def _read(self, entry: Entry, search: Search) -> bytes:
+        def remembered(pack: Any, is_as_scanned: bool) -> bytes:
+            text = self._extract(pack)
+            if is_as_scanned and self._size < self._capacity:
+                self._by_digest[entry.summary.digest] = text
+                self._size += len(text) + _OVERHEAD
+            return text
 
-        return has_words
-
-    def read(
-        self, entry: Entry, use: Callable[[bytes, Any], Result], call: Call, warnings: list[str]
-    ) -> Result:
-        """`use` gets the file's bytes and value, or nothing if it has gone or broken since it was scanned."""
-        call.check()
-        try:
-            if file := self._reader.read(entry.path, call.hold):
-                return use(file.content, Document(file.content, entry.path).value)
-        except Failure as failure:
-            if failure.is_io_error:
-                raise
-            warnings.append(failure.cause)
-        finally:
-            call.let_go()
-        return use(b"", None)
-
-    def _remembered(self, content: bytes, pack: Any) -> bytes:
-        text = search.searchable(pack)
-        if self._size < CAPACITY:
-            self._by_digest[hashlib.sha256(content).digest()] = text
-            self._size += len(text) + _OVERHEAD
-        return text
+        # A search with other extra dirs is in another lane, and may be reading this very pack.
+        with self._being_read.setdefault(entry, threading.Lock()):
+            text = self._by_digest.get(entry.summary.digest)
+            return search.read(entry, remembered) if text is None else text

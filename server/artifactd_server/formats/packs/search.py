@@ -1,6 +1,7 @@
-"""Finding words in a pack's string values."""
+"""Finding words and phrases in a pack's string values."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -8,59 +9,84 @@ from artifactd.v1.pack_pb2 import Match
 
 from ... import limits
 from ...errors import invalid
-from ...text import folded, well_formed
+from ...text import loosely_folded, well_formed
 from ..documents.pointer import Where, object_at, pointer
 
 MATCHES = 3
 EXCERPT_LENGTH = 200
 
+_PHRASE_OR_WORD = re.compile(r'["“”]([^"“”]+)["“”](?!\S)|(\S+)')
 
-def words_of(query: str) -> list[str]:
-    words = folded(query).split(maxsplit=limits.QUERY_WORDS)
+
+def needles_of(query: str) -> list[str]:
+    """Its words and phrases, folded. The words of a phrase have one space between them."""
+    words = query.split(maxsplit=limits.QUERY_WORDS)
     if len(words) > limits.QUERY_WORDS:
-        raise invalid("content_query has too many words.", f"Send {limits.QUERY_WORDS} at most.")
-    return words
+        hint = f"Send {limits.QUERY_WORDS} at most. For a pasted log, search for similar packs."
+        raise invalid("content_query has too many words.", hint)
+    found = _PHRASE_OR_WORD.findall(loosely_folded(" ".join(words)))
+    return [needle for phrase, word in found if (needle := word or phrase.strip())]
 
 
 def searchable(pack: Any) -> bytes:
-    """Text that holds a word exactly if some value does. No word has a space, so repeats can go."""
-    text = folded(well_formed(" ".join([text for _, text in _strings(pack)])))
-    return " ".join(set(text.split())).encode()
+    """Text that holds a needle exactly if some value does: each distinct value, on a line of its own."""
+    texts, rest = set[str](), [value for key, value in object_at(pack).items() if key != "artifact"]
+    for value in rest:
+        if type(value) is str:
+            texts.add(value)
+        elif type(value) is dict:
+            rest += value.values()
+        elif type(value) is list:
+            rest += value
+    return loosely_folded(well_formed("\n".join([" ".join(text.split()) for text in texts]))).encode()
 
 
-def matches(pack: Any, words: Sequence[str]) -> list[Match]:
-    return list(islice(_matches(pack, words), MATCHES))
+def matches(pack: Any, needles: Sequence[str]) -> list[Match]:
+    return list(islice(_matches(pack, needles), MATCHES))
 
 
-def _matches(pack: Any, words: Sequence[str]) -> Iterator[Match]:
-    for where, value in _strings(pack):
-        haystack = folded(text := well_formed(value))
-        if found := [(haystack.find(word), len(word)) for word in words if word in haystack]:
-            offset, length = min(found)
-            start = _unfolded_offset(text, offset) - max(EXCERPT_LENGTH - length, 0) // 2
-            start = max(min(start, len(text) - EXCERPT_LENGTH), 0)
-            yield Match(pointer=pointer(where), excerpt=text[start : start + EXCERPT_LENGTH])
+def excerpt(text: str, needles: Sequence[str]) -> str:
+    """The part of a text around the first of the needles in it, or else its start."""
+    start, end = next(spans(text, needles), (0, 0))
+    start = max(min(start - max(EXCERPT_LENGTH - (end - start), 0) // 2, len(text) - EXCERPT_LENGTH), 0)
+    return text[start : start + EXCERPT_LENGTH]
 
 
-def _strings(pack: Any) -> Iterator[tuple[Where, str]]:
-    """In file order, less the paths that the producer recorded."""
-    return _strings_in({key: value for key, value in object_at(pack).items() if key != "artifact"}, None)
+def spans(text: str, needles: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Where the needles are in a text, as offsets from before it was folded."""
+    patterns = (r"\s+".join(map(re.escape, needle[:EXCERPT_LENGTH].split())) for needle in needles)
+    for found in re.finditer("|".join(patterns), loosely_folded(text)) if needles else ():
+        yield _unfolded_offset(text, found.start()), _unfolded_offset(text, found.end())
 
 
-def _strings_in(container: Any, where: Where) -> Iterator[tuple[Where, str]]:
+def strings(
+    container: Any, skipped: Collection[str] = (), where: Where = None
+) -> Iterator[tuple[Where, str]]:
+    """The strings in a list or an object, in file order, less any that are under the `skipped` keys."""
     for key, value in container.items() if type(container) is dict else enumerate(container):
+        if key in skipped:
+            continue
         if type(value) is str:
             yield (where, key), value
         elif type(value) in (dict, list):
-            yield from _strings_in(value, (where, key))
+            yield from strings(value, skipped, (where, key))
+
+
+def _matches(pack: Any, needles: Sequence[str]) -> Iterator[Match]:
+    for where, value in strings({key: value for key, value in object_at(pack).items() if key != "artifact"}):
+        haystack = loosely_folded(" ".join((text := well_formed(value)).split()))
+        if found := [needle for needle in needles if needle in haystack]:
+            yield Match(pointer=pointer(where), excerpt=excerpt(text, found))
 
 
 def _unfolded_offset(text: str, offset: int) -> int:
     """Folding changes lengths, as from ß to ss. Halving finds the place in linear time."""
-    low, high = (offset, offset) if text.isascii() else (0, len(text))
+    low, high = (offset, offset) if text.isascii() else (0, len(text) + 1)
     while high - low > 1:
         middle = (low + high) // 2
-        if (length := len(folded(text[low:middle]))) > offset:
+        # With the character before it, since an accent folds away only after its letter.
+        before = text[max(low - 1, 0) : low]
+        if (length := len(loosely_folded(before + text[low:middle])) - len(loosely_folded(before))) > offset:
             high = middle
         else:
             low, offset = middle, offset - length

@@ -33,7 +33,8 @@ type ListArtifactsRequest struct {
 	CreatedBefore *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=created_before,json=createdBefore,proto3" json:"created_before,omitempty"`
 	// Only weak briefs if true, and only the others if false.
 	Weak *bool `protobuf:"varint,4,opt,name=weak,proto3,oneof" json:"weak,omitempty"`
-	// Only packs with this text in their slug or title, in any case.
+	// Only packs with this text in their slug or title, folded as
+	// `content_query` is.
 	Query string `protobuf:"bytes,5,opt,name=query,proto3" json:"query,omitempty"`
 	// The most packs on the page. 0 means 50, more than 500 means 500, and less
 	// than 0 is invalid.
@@ -45,10 +46,37 @@ type ListArtifactsRequest struct {
 	// artifact root or a `--read-root`. One that does not exist is empty.
 	ExtraArtifactDirs []string `protobuf:"bytes,8,rep,name=extra_artifact_dirs,json=extraArtifactDirs,proto3" json:"extra_artifact_dirs,omitempty"`
 	// Only packs that have each of these words (split at white space, 32 at most)
-	// within some string value, in any case or Unicode normal form: "pool.ts"
-	// finds "src/db/Pool.ts:88". Accents count. Keys, and the paths under the
-	// file's `artifact`, do not. Each pack then has `matches`.
-	ContentQuery  string `protobuf:"bytes,9,opt,name=content_query,json=contentQuery,proto3" json:"content_query,omitempty"`
+	// within some string value: "pool.ts" finds "src/db/Pool.ts:88". Keys, and the
+	// paths under the file's `artifact`, do not count. Each pack then has
+	// `matches`.
+	//
+	// Words in double quotes, straight or curly, must be in that order in one
+	// value, with any white space between them. A quote opens only at a word's
+	// start and closes only at a word's end, so `mode="slow"` is literal.
+	//
+	// Case, Unicode normal form, accents on Latin letters and the curl of an
+	// apostrophe do not count. Marks in other scripts do.
+	ContentQuery string `protobuf:"bytes,9,opt,name=content_query,json=contentQuery,proto3" json:"content_query,omitempty"`
+	// Only packs that cite any of these files (64 at most, none empty) in
+	// `input.source_paths`, an evidence `ref` or a `read_next` entry's `file`.
+	//
+	// Whole names match from the end, in any case and with either slash:
+	// "db/pool.ts" finds "src/db/pool.ts", and not "db/spool.ts". On both sides,
+	// "diff:", "./" and a final ":88", ":10-20", ":3:14" or "#part" are dropped.
+	CitedPaths []string `protobuf:"bytes,10,rep,name=cited_paths,json=citedPaths,proto3" json:"cited_paths,omitempty"`
+	// Asks "have we seen this before?". The reply is then the `page_size` most
+	// similar of the packs that pass the filters, best first, each with a `score`
+	// and `matches`. There are no further pages, and a `page_token` is invalid.
+	//
+	// Rare words and pairs of words count most. Numbers, IDs, the commonest
+	// English words and the producer's routine keys do not count, and a pack with
+	// nothing else in common is not listed.
+	//
+	// Types that are valid to be assigned to Similar:
+	//
+	//	*ListArtifactsRequest_SimilarToText
+	//	*ListArtifactsRequest_SimilarToPack
+	Similar       isListArtifactsRequest_Similar `protobuf_oneof:"similar"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -146,11 +174,62 @@ func (x *ListArtifactsRequest) GetContentQuery() string {
 	return ""
 }
 
+func (x *ListArtifactsRequest) GetCitedPaths() []string {
+	if x != nil {
+		return x.CitedPaths
+	}
+	return nil
+}
+
+func (x *ListArtifactsRequest) GetSimilar() isListArtifactsRequest_Similar {
+	if x != nil {
+		return x.Similar
+	}
+	return nil
+}
+
+func (x *ListArtifactsRequest) GetSimilarToText() string {
+	if x != nil {
+		if x, ok := x.Similar.(*ListArtifactsRequest_SimilarToText); ok {
+			return x.SimilarToText
+		}
+	}
+	return ""
+}
+
+func (x *ListArtifactsRequest) GetSimilarToPack() *ArtifactRef {
+	if x != nil {
+		if x, ok := x.Similar.(*ListArtifactsRequest_SimilarToPack); ok {
+			return x.SimilarToPack
+		}
+	}
+	return nil
+}
+
+type isListArtifactsRequest_Similar interface {
+	isListArtifactsRequest_Similar()
+}
+
+type ListArtifactsRequest_SimilarToText struct {
+	// An error or a stretch of log, of 64 KiB at most.
+	SimilarToText string `protobuf:"bytes,11,opt,name=similar_to_text,json=similarToText,proto3,oneof"`
+}
+
+type ListArtifactsRequest_SimilarToPack struct {
+	// A stored pack, which is not itself listed. It can fail as a read does.
+	SimilarToPack *ArtifactRef `protobuf:"bytes,12,opt,name=similar_to_pack,json=similarToPack,proto3,oneof"`
+}
+
+func (*ListArtifactsRequest_SimilarToText) isListArtifactsRequest_Similar() {}
+
+func (*ListArtifactsRequest_SimilarToPack) isListArtifactsRequest_Similar() {}
+
 // One page of packs.
 type ListArtifactsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// How the call was served. Its warnings name broken files, links that leave
-	// the roots, and identities that several files share.
+	// the roots, identities that several files share, and a root or extra dir that
+	// has its packs on another level.
 	Envelope *Envelope `protobuf:"bytes,1,opt,name=envelope,proto3" json:"envelope,omitempty"`
 	// Newest first and undated last; then by pack name, slug and path. Every
 	// copy of an ambiguous identity is here. A page is shortened to fit 4 MiB,
@@ -159,7 +238,8 @@ type ListArtifactsResponse struct {
 	// Empty on the last page, and only there.
 	NextPageToken string `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	// How many packs passed the filters, over all pages. In a store of 1,000 or
-	// more, later pages may repeat the first page's count.
+	// more, later pages may repeat the first page's count. With `similar`, it is
+	// how many are on this page.
 	TotalSize     int32 `protobuf:"varint,4,opt,name=total_size,json=totalSize,proto3" json:"total_size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -227,18 +307,24 @@ var File_artifactd_v1_list_proto protoreflect.FileDescriptor
 
 const file_artifactd_v1_list_proto_rawDesc = "" +
 	"\n" +
-	"\x17artifactd/v1/list.proto\x12\fartifactd.v1\x1a\x19artifactd/v1/common.proto\x1a\x17artifactd/v1/pack.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8b\x03\n" +
+	"\x17artifactd/v1/list.proto\x12\fartifactd.v1\x1a\x19artifactd/v1/common.proto\x1a\x17artifactd/v1/pack.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa6\x04\n" +
 	"\x14ListArtifactsRequest\x12&\n" +
 	"\x04pack\x18\x01 \x01(\x0e2\x12.artifactd.v1.PackR\x04pack\x12?\n" +
 	"\rcreated_after\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\fcreatedAfter\x12A\n" +
 	"\x0ecreated_before\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\rcreatedBefore\x12\x17\n" +
-	"\x04weak\x18\x04 \x01(\bH\x00R\x04weak\x88\x01\x01\x12\x14\n" +
+	"\x04weak\x18\x04 \x01(\bH\x01R\x04weak\x88\x01\x01\x12\x14\n" +
 	"\x05query\x18\x05 \x01(\tR\x05query\x12\x1b\n" +
 	"\tpage_size\x18\x06 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\a \x01(\tR\tpageToken\x12.\n" +
 	"\x13extra_artifact_dirs\x18\b \x03(\tR\x11extraArtifactDirs\x12#\n" +
-	"\rcontent_query\x18\t \x01(\tR\fcontentQueryB\a\n" +
+	"\rcontent_query\x18\t \x01(\tR\fcontentQuery\x12\x1f\n" +
+	"\vcited_paths\x18\n" +
+	" \x03(\tR\n" +
+	"citedPaths\x12(\n" +
+	"\x0fsimilar_to_text\x18\v \x01(\tH\x00R\rsimilarToText\x12C\n" +
+	"\x0fsimilar_to_pack\x18\f \x01(\v2\x19.artifactd.v1.ArtifactRefH\x00R\rsimilarToPackB\t\n" +
+	"\asimilarB\a\n" +
 	"\x05_weak\"\xd0\x01\n" +
 	"\x15ListArtifactsResponse\x122\n" +
 	"\benvelope\x18\x01 \x01(\v2\x16.artifactd.v1.EnvelopeR\benvelope\x12<\n" +
@@ -266,20 +352,22 @@ var file_artifactd_v1_list_proto_goTypes = []any{
 	(*ListArtifactsResponse)(nil), // 1: artifactd.v1.ListArtifactsResponse
 	(Pack)(0),                     // 2: artifactd.v1.Pack
 	(*timestamppb.Timestamp)(nil), // 3: google.protobuf.Timestamp
-	(*Envelope)(nil),              // 4: artifactd.v1.Envelope
-	(*ArtifactMetadata)(nil),      // 5: artifactd.v1.ArtifactMetadata
+	(*ArtifactRef)(nil),           // 4: artifactd.v1.ArtifactRef
+	(*Envelope)(nil),              // 5: artifactd.v1.Envelope
+	(*ArtifactMetadata)(nil),      // 6: artifactd.v1.ArtifactMetadata
 }
 var file_artifactd_v1_list_proto_depIdxs = []int32{
 	2, // 0: artifactd.v1.ListArtifactsRequest.pack:type_name -> artifactd.v1.Pack
 	3, // 1: artifactd.v1.ListArtifactsRequest.created_after:type_name -> google.protobuf.Timestamp
 	3, // 2: artifactd.v1.ListArtifactsRequest.created_before:type_name -> google.protobuf.Timestamp
-	4, // 3: artifactd.v1.ListArtifactsResponse.envelope:type_name -> artifactd.v1.Envelope
-	5, // 4: artifactd.v1.ListArtifactsResponse.artifacts:type_name -> artifactd.v1.ArtifactMetadata
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	4, // 3: artifactd.v1.ListArtifactsRequest.similar_to_pack:type_name -> artifactd.v1.ArtifactRef
+	5, // 4: artifactd.v1.ListArtifactsResponse.envelope:type_name -> artifactd.v1.Envelope
+	6, // 5: artifactd.v1.ListArtifactsResponse.artifacts:type_name -> artifactd.v1.ArtifactMetadata
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_artifactd_v1_list_proto_init() }
@@ -289,7 +377,10 @@ func file_artifactd_v1_list_proto_init() {
 	}
 	file_artifactd_v1_common_proto_init()
 	file_artifactd_v1_pack_proto_init()
-	file_artifactd_v1_list_proto_msgTypes[0].OneofWrappers = []any{}
+	file_artifactd_v1_list_proto_msgTypes[0].OneofWrappers = []any{
+		(*ListArtifactsRequest_SimilarToText)(nil),
+		(*ListArtifactsRequest_SimilarToPack)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -172,8 +172,12 @@ type ArtifactMetadata struct {
 	// The SHA-256 of the JSON file's bytes, in hex. A rename does not change it.
 	JsonSha256 string `protobuf:"bytes,11,opt,name=json_sha256,json=jsonSha256,proto3" json:"json_sha256,omitempty"`
 	// In a listing with `content_query`: the first three values, in file order,
-	// that hold any of its words.
-	Matches       []*Match `protobuf:"bytes,12,rep,name=matches,proto3" json:"matches,omitempty"`
+	// that hold any of its words. With `similar`: the three that count most.
+	Matches []*Match `protobuf:"bytes,12,rep,name=matches,proto3" json:"matches,omitempty"`
+	// In a listing with `similar`: how alike it is, above 0. Compare scores only
+	// within a listing. They depend on the folders asked for, and not on the other
+	// filters or the replica.
+	Score         float64 `protobuf:"fixed64,13,opt,name=score,proto3" json:"score,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -290,6 +294,13 @@ func (x *ArtifactMetadata) GetMatches() []*Match {
 		return x.Matches
 	}
 	return nil
+}
+
+func (x *ArtifactMetadata) GetScore() float64 {
+	if x != nil {
+		return x.Score
+	}
+	return 0
 }
 
 // A string value that holds a word of a search.
@@ -1448,7 +1459,7 @@ const file_artifactd_v1_pack_proto_rawDesc = "" +
 	"\x11UnrecognizedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x06\n" +
-	"\x04pack\"\xb6\x04\n" +
+	"\x04pack\"\xcc\x04\n" +
 	"\x10ArtifactMetadata\x12&\n" +
 	"\x04pack\x18\x01 \x01(\x0e2\x12.artifactd.v1.PackR\x04pack\x12\x12\n" +
 	"\x04slug\x18\x02 \x01(\tR\x04slug\x12\x14\n" +
@@ -1465,7 +1476,8 @@ const file_artifactd_v1_pack_proto_rawDesc = "" +
 	" \x01(\tR\bjsonPath\x12\x1f\n" +
 	"\vjson_sha256\x18\v \x01(\tR\n" +
 	"jsonSha256\x12-\n" +
-	"\amatches\x18\f \x03(\v2\x13.artifactd.v1.MatchR\amatches\x1a@\n" +
+	"\amatches\x18\f \x03(\v2\x13.artifactd.v1.MatchR\amatches\x12\x14\n" +
+	"\x05score\x18\r \x01(\x01R\x05score\x1a@\n" +
 	"\x12SectionCountsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\";\n" +

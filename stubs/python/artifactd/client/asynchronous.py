@@ -30,6 +30,7 @@ from .transport import Transport
 from .watching import Event, OnConnection, events
 
 MOST_AT_ONCE = 500  # In a page, and in a batch.
+BEST_FEW = 50  # As the server has it.
 
 
 class AsyncClient:
@@ -87,7 +88,9 @@ class AsyncClient:
     ) -> AsyncGenerator[ListArtifactsResponse, None]:
         """A listing's replies, with their counts, tokens and warnings, until they have held `limit` packs."""
         request = build(ListArtifactsRequest, pack, **fields)
-        page_size = request.page_size or MOST_AT_ONCE
+        # A search for similar packs has one page, whose size is how many of the best are wanted.
+        usual_size = (limit or BEST_FEW) if request.WhichOneof("similar") else MOST_AT_ONCE
+        page_size = request.page_size or usual_size
         while limit is None or limit > 0:
             request.page_size = min(page_size, limit or page_size)
             page = await self._transport.call("ListArtifacts", request)
@@ -100,7 +103,10 @@ class AsyncClient:
     async def list(
         self, pack: PackName = None, *, limit: int | None = None, **fields: Unpack[ListFields]
     ) -> AsyncGenerator[ArtifactMetadata, None]:
-        """The packs that pass the filters, newest first, over every page. Warnings go to `on_warning`."""
+        """The packs that pass the filters, newest first, over every page. Warnings go to `on_warning`.
+
+        With `similar_to_text` or `similar_to_pack`, they are the best `limit`, or 50, best first.
+        """
         warned = set[str]()
         async for page in self.pages(pack, limit=limit, **fields):
             for warning in page.envelope.warnings:

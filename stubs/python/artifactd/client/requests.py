@@ -62,6 +62,9 @@ class ListFields(Folders, total=False):
     weak: bool | None
     query: str
     content_query: str
+    cited_paths: Sequence[str]
+    similar_to_text: str | None
+    similar_to_pack: "Ref | None"
     page_size: int
     page_token: str
 

@@ -17,7 +17,7 @@ from artifactd.v1 import pack_pb2 as artifactd_dot_v1_dot_pack__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rtifactd/v1/list.proto\x12\x0c\x61rtifactd.v1\x1a\x19\x61rtifactd/v1/common.proto\x1a\x17\x61rtifactd/v1/pack.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa5\x02\n\x14ListArtifactsRequest\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x31\n\rcreated_after\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0e\x63reated_before\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\x04weak\x18\x04 \x01(\x08H\x00\x88\x01\x01\x12\r\n\x05query\x18\x05 \x01(\t\x12\x11\n\tpage_size\x18\x06 \x01(\x05\x12\x12\n\npage_token\x18\x07 \x01(\t\x12\x1b\n\x13\x65xtra_artifact_dirs\x18\x08 \x03(\t\x12\x15\n\rcontent_query\x18\t \x01(\tB\x07\n\x05_weak\"\xa1\x01\n\x15ListArtifactsResponse\x12(\n\x08\x65nvelope\x18\x01 \x01(\x0b\x32\x16.artifactd.v1.Envelope\x12\x31\n\tartifacts\x18\x02 \x03(\x0b\x32\x1e.artifactd.v1.ArtifactMetadata\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x12\n\ntotal_size\x18\x04 \x01(\x05\x42X\n\x10\x63om.artifactd.v1B\tListProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rtifactd/v1/list.proto\x12\x0c\x61rtifactd.v1\x1a\x19\x61rtifactd/v1/common.proto\x1a\x17\x61rtifactd/v1/pack.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x96\x03\n\x14ListArtifactsRequest\x12 \n\x04pack\x18\x01 \x01(\x0e\x32\x12.artifactd.v1.Pack\x12\x31\n\rcreated_after\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0e\x63reated_before\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\x04weak\x18\x04 \x01(\x08H\x01\x88\x01\x01\x12\r\n\x05query\x18\x05 \x01(\t\x12\x11\n\tpage_size\x18\x06 \x01(\x05\x12\x12\n\npage_token\x18\x07 \x01(\t\x12\x1b\n\x13\x65xtra_artifact_dirs\x18\x08 \x03(\t\x12\x15\n\rcontent_query\x18\t \x01(\t\x12\x13\n\x0b\x63ited_paths\x18\n \x03(\t\x12\x19\n\x0fsimilar_to_text\x18\x0b \x01(\tH\x00\x12\x34\n\x0fsimilar_to_pack\x18\x0c \x01(\x0b\x32\x19.artifactd.v1.ArtifactRefH\x00\x42\t\n\x07similarB\x07\n\x05_weak\"\xa1\x01\n\x15ListArtifactsResponse\x12(\n\x08\x65nvelope\x18\x01 \x01(\x0b\x32\x16.artifactd.v1.Envelope\x12\x31\n\tartifacts\x18\x02 \x03(\x0b\x32\x1e.artifactd.v1.ArtifactMetadata\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x12\n\ntotal_size\x18\x04 \x01(\x05\x42X\n\x10\x63om.artifactd.v1B\tListProtoP\x01Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -26,7 +26,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\020com.artifactd.v1B\tListProtoP\001Z7example.com/artifactd/stubs/go/artifactd/v1;artifactdv1'
   _globals['_LISTARTIFACTSREQUEST']._serialized_start=127
-  _globals['_LISTARTIFACTSREQUEST']._serialized_end=420
-  _globals['_LISTARTIFACTSRESPONSE']._serialized_start=423
-  _globals['_LISTARTIFACTSRESPONSE']._serialized_end=584
+  _globals['_LISTARTIFACTSREQUEST']._serialized_end=533
+  _globals['_LISTARTIFACTSRESPONSE']._serialized_start=536
+  _globals['_LISTARTIFACTSRESPONSE']._serialized_end=697
 # @@protoc_insertion_point(module_scope)

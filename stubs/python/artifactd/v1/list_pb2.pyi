@@ -36,12 +36,17 @@ class ListArtifactsRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     EXTRA_ARTIFACT_DIRS_FIELD_NUMBER: _builtins.int
     CONTENT_QUERY_FIELD_NUMBER: _builtins.int
+    CITED_PATHS_FIELD_NUMBER: _builtins.int
+    SIMILAR_TO_TEXT_FIELD_NUMBER: _builtins.int
+    SIMILAR_TO_PACK_FIELD_NUMBER: _builtins.int
     pack: _common_pb2.Pack.ValueType
     """Only this kind of pack."""
     weak: _builtins.bool
     """Only weak briefs if true, and only the others if false."""
     query: _builtins.str
-    """Only packs with this text in their slug or title, in any case."""
+    """Only packs with this text in their slug or title, folded as
+    `content_query` is.
+    """
     page_size: _builtins.int
     """The most packs on the page. 0 means 50, more than 500 means 500, and less
     than 0 is invalid.
@@ -52,10 +57,19 @@ class ListArtifactsRequest(_message.Message):
     """
     content_query: _builtins.str
     """Only packs that have each of these words (split at white space, 32 at most)
-    within some string value, in any case or Unicode normal form: "pool.ts"
-    finds "src/db/Pool.ts:88". Accents count. Keys, and the paths under the
-    file's `artifact`, do not. Each pack then has `matches`.
+    within some string value: "pool.ts" finds "src/db/Pool.ts:88". Keys, and the
+    paths under the file's `artifact`, do not count. Each pack then has
+    `matches`.
+
+    Words in double quotes, straight or curly, must be in that order in one
+    value, with any white space between them. A quote opens only at a word's
+    start and closes only at a word's end, so `mode="slow"` is literal.
+
+    Case, Unicode normal form, accents on Latin letters and the curl of an
+    apostrophe do not count. Marks in other scripts do.
     """
+    similar_to_text: _builtins.str
+    """An error or a stretch of log, of 64 KiB at most."""
     @_builtins.property
     def created_after(self) -> _timestamp_pb2.Timestamp:
         """Only packs made at or after this time. Undated packs do not pass."""
@@ -70,6 +84,20 @@ class ListArtifactsRequest(_message.Message):
         artifact root or a `--read-root`. One that does not exist is empty.
         """
 
+    @_builtins.property
+    def cited_paths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only packs that cite any of these files (64 at most, none empty) in
+        `input.source_paths`, an evidence `ref` or a `read_next` entry's `file`.
+
+        Whole names match from the end, in any case and with either slash:
+        "db/pool.ts" finds "src/db/pool.ts", and not "db/spool.ts". On both sides,
+        "diff:", "./" and a final ":88", ":10-20", ":3:14" or "#part" are dropped.
+        """
+
+    @_builtins.property
+    def similar_to_pack(self) -> _common_pb2.ArtifactRef:
+        """A stored pack, which is not itself listed. It can fail as a read does."""
+
     def __init__(
         self,
         *,
@@ -82,14 +110,22 @@ class ListArtifactsRequest(_message.Message):
         page_token: _builtins.str = ...,
         extra_artifact_dirs: _abc.Iterable[_builtins.str] | None = ...,
         content_query: _builtins.str = ...,
+        cited_paths: _abc.Iterable[_builtins.str] | None = ...,
+        similar_to_text: _builtins.str = ...,
+        similar_to_pack: _common_pb2.ArtifactRef | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_weak", b"_weak", "created_after", b"created_after", "created_before", b"created_before", "weak", b"weak"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_weak", b"_weak", "created_after", b"created_after", "created_before", b"created_before", "similar", b"similar", "similar_to_pack", b"similar_to_pack", "similar_to_text", b"similar_to_text", "weak", b"weak"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_weak", b"_weak", "content_query", b"content_query", "created_after", b"created_after", "created_before", b"created_before", "extra_artifact_dirs", b"extra_artifact_dirs", "pack", b"pack", "page_size", b"page_size", "page_token", b"page_token", "query", b"query", "weak", b"weak"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_weak", b"_weak", "cited_paths", b"cited_paths", "content_query", b"content_query", "created_after", b"created_after", "created_before", b"created_before", "extra_artifact_dirs", b"extra_artifact_dirs", "pack", b"pack", "page_size", b"page_size", "page_token", b"page_token", "query", b"query", "similar", b"similar", "similar_to_pack", b"similar_to_pack", "similar_to_text", b"similar_to_text", "weak", b"weak"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__weak: _TypeAlias = _typing.Literal["weak"]  # noqa: Y015
     _WhichOneofArgType__weak: _TypeAlias = _typing.Literal["_weak", b"_weak"]  # noqa: Y015
+    _WhichOneofReturnType_similar: _TypeAlias = _typing.Literal["similar_to_text", "similar_to_pack"]  # noqa: Y015
+    _WhichOneofArgType_similar: _TypeAlias = _typing.Literal["similar", b"similar"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__weak) -> _WhichOneofReturnType__weak | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_similar) -> _WhichOneofReturnType_similar | None: ...
 
 Global___ListArtifactsRequest: _TypeAlias = ListArtifactsRequest  # noqa: Y015
 
@@ -107,12 +143,14 @@ class ListArtifactsResponse(_message.Message):
     """Empty on the last page, and only there."""
     total_size: _builtins.int
     """How many packs passed the filters, over all pages. In a store of 1,000 or
-    more, later pages may repeat the first page's count.
+    more, later pages may repeat the first page's count. With `similar`, it is
+    how many are on this page.
     """
     @_builtins.property
     def envelope(self) -> _common_pb2.Envelope:
         """How the call was served. Its warnings name broken files, links that leave
-        the roots, and identities that several files share.
+        the roots, identities that several files share, and a root or extra dir that
+        has its packs on another level.
         """
 
     @_builtins.property

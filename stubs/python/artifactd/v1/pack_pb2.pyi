@@ -132,6 +132,7 @@ class ArtifactMetadata(_message.Message):
     JSON_PATH_FIELD_NUMBER: _builtins.int
     JSON_SHA256_FIELD_NUMBER: _builtins.int
     MATCHES_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
     pack: _common_pb2.Pack.ValueType
     """The file's `pack` key."""
     slug: _builtins.str
@@ -152,6 +153,11 @@ class ArtifactMetadata(_message.Message):
     """Where the file is on the server, with links left unresolved."""
     json_sha256: _builtins.str
     """The SHA-256 of the JSON file's bytes, in hex. A rename does not change it."""
+    score: _builtins.float
+    """In a listing with `similar`: how alike it is, above 0. Compare scores only
+    within a listing. They depend on the folders asked for, and not on the other
+    filters or the replica.
+    """
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
         """The file's `generated_at`. Unset if that is not an RFC 3339 time, whose
@@ -169,7 +175,7 @@ class ArtifactMetadata(_message.Message):
     @_builtins.property
     def matches(self) -> _containers.RepeatedCompositeFieldContainer[Global___Match]:
         """In a listing with `content_query`: the first three values, in file order,
-        that hold any of its words.
+        that hold any of its words. With `similar`: the three that count most.
         """
 
     def __init__(
@@ -187,10 +193,11 @@ class ArtifactMetadata(_message.Message):
         json_path: _builtins.str = ...,
         json_sha256: _builtins.str = ...,
         matches: _abc.Iterable[Global___Match] | None = ...,
+        score: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["corpus_used", b"corpus_used", "created_at", b"created_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["corpus_used", b"corpus_used", "created_at", b"created_at", "evidence_count", b"evidence_count", "json_path", b"json_path", "json_sha256", b"json_sha256", "matches", b"matches", "md_path", b"md_path", "pack", b"pack", "section_counts", b"section_counts", "slug", b"slug", "title", b"title", "weak", b"weak"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["corpus_used", b"corpus_used", "created_at", b"created_at", "evidence_count", b"evidence_count", "json_path", b"json_path", "json_sha256", b"json_sha256", "matches", b"matches", "md_path", b"md_path", "pack", b"pack", "score", b"score", "section_counts", b"section_counts", "slug", b"slug", "title", b"title", "weak", b"weak"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

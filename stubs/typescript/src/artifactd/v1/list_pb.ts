@@ -4,7 +4,7 @@
 
 import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Envelope, Pack } from "./common_pb.js";
+import type { ArtifactRef, Envelope, Pack } from "./common_pb.js";
 import { file_artifactd_v1_common } from "./common_pb.js";
 import type { ArtifactMetadata } from "./pack_pb.js";
 import { file_artifactd_v1_pack } from "./pack_pb.js";
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file artifactd/v1/list.proto.
  */
 export const file_artifactd_v1_list: GenFile = /*@__PURE__*/
-  fileDesc("ChdhcnRpZmFjdGQvdjEvbGlzdC5wcm90bxIMYXJ0aWZhY3RkLnYxIqUCChRMaXN0QXJ0aWZhY3RzUmVxdWVzdBIgCgRwYWNrGAEgASgOMhIuYXJ0aWZhY3RkLnYxLlBhY2sSMQoNY3JlYXRlZF9hZnRlchgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMgoOY3JlYXRlZF9iZWZvcmUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhEKBHdlYWsYBCABKAhIAIgBARINCgVxdWVyeRgFIAEoCRIRCglwYWdlX3NpemUYBiABKAUSEgoKcGFnZV90b2tlbhgHIAEoCRIbChNleHRyYV9hcnRpZmFjdF9kaXJzGAggAygJEhUKDWNvbnRlbnRfcXVlcnkYCSABKAlCBwoFX3dlYWsioQEKFUxpc3RBcnRpZmFjdHNSZXNwb25zZRIoCghlbnZlbG9wZRgBIAEoCzIWLmFydGlmYWN0ZC52MS5FbnZlbG9wZRIxCglhcnRpZmFjdHMYAiADKAsyHi5hcnRpZmFjdGQudjEuQXJ0aWZhY3RNZXRhZGF0YRIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSEgoKdG90YWxfc2l6ZRgEIAEoBUJYChBjb20uYXJ0aWZhY3RkLnYxQglMaXN0UHJvdG9QAVo3ZXhhbXBsZS5jb20vYXJ0aWZhY3RkL3N0dWJzL2dvL2FydGlmYWN0ZC92MTthcnRpZmFjdGR2MWIGcHJvdG8z", [file_artifactd_v1_common, file_artifactd_v1_pack, file_google_protobuf_timestamp]);
+  fileDesc("ChdhcnRpZmFjdGQvdjEvbGlzdC5wcm90bxIMYXJ0aWZhY3RkLnYxIpYDChRMaXN0QXJ0aWZhY3RzUmVxdWVzdBIgCgRwYWNrGAEgASgOMhIuYXJ0aWZhY3RkLnYxLlBhY2sSMQoNY3JlYXRlZF9hZnRlchgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMgoOY3JlYXRlZF9iZWZvcmUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhEKBHdlYWsYBCABKAhIAYgBARINCgVxdWVyeRgFIAEoCRIRCglwYWdlX3NpemUYBiABKAUSEgoKcGFnZV90b2tlbhgHIAEoCRIbChNleHRyYV9hcnRpZmFjdF9kaXJzGAggAygJEhUKDWNvbnRlbnRfcXVlcnkYCSABKAkSEwoLY2l0ZWRfcGF0aHMYCiADKAkSGQoPc2ltaWxhcl90b190ZXh0GAsgASgJSAASNAoPc2ltaWxhcl90b19wYWNrGAwgASgLMhkuYXJ0aWZhY3RkLnYxLkFydGlmYWN0UmVmSABCCQoHc2ltaWxhckIHCgVfd2VhayKhAQoVTGlzdEFydGlmYWN0c1Jlc3BvbnNlEigKCGVudmVsb3BlGAEgASgLMhYuYXJ0aWZhY3RkLnYxLkVudmVsb3BlEjEKCWFydGlmYWN0cxgCIAMoCzIeLmFydGlmYWN0ZC52MS5BcnRpZmFjdE1ldGFkYXRhEhcKD25leHRfcGFnZV90b2tlbhgDIAEoCRISCgp0b3RhbF9zaXplGAQgASgFQlgKEGNvbS5hcnRpZmFjdGQudjFCCUxpc3RQcm90b1ABWjdleGFtcGxlLmNvbS9hcnRpZmFjdGQvc3R1YnMvZ28vYXJ0aWZhY3RkL3YxO2FydGlmYWN0ZHYxYgZwcm90bzM", [file_artifactd_v1_common, file_artifactd_v1_pack, file_google_protobuf_timestamp]);
 
 /**
  * Asks for one page of the packs that pass every filter that is set.
@@ -53,7 +53,8 @@ export type ListArtifactsRequest = Message<"artifactd.v1.ListArtifactsRequest"> 
   weak?: boolean | undefined;
 
   /**
-   * Only packs with this text in their slug or title, in any case.
+   * Only packs with this text in their slug or title, folded as
+   * `content_query` is.
    *
    * @generated from field: string query = 5;
    */
@@ -85,13 +86,61 @@ export type ListArtifactsRequest = Message<"artifactd.v1.ListArtifactsRequest"> 
 
   /**
    * Only packs that have each of these words (split at white space, 32 at most)
-   * within some string value, in any case or Unicode normal form: "pool.ts"
-   * finds "src/db/Pool.ts:88". Accents count. Keys, and the paths under the
-   * file's `artifact`, do not. Each pack then has `matches`.
+   * within some string value: "pool.ts" finds "src/db/Pool.ts:88". Keys, and the
+   * paths under the file's `artifact`, do not count. Each pack then has
+   * `matches`.
+   *
+   * Words in double quotes, straight or curly, must be in that order in one
+   * value, with any white space between them. A quote opens only at a word's
+   * start and closes only at a word's end, so `mode="slow"` is literal.
+   *
+   * Case, Unicode normal form, accents on Latin letters and the curl of an
+   * apostrophe do not count. Marks in other scripts do.
    *
    * @generated from field: string content_query = 9;
    */
   contentQuery: string;
+
+  /**
+   * Only packs that cite any of these files (64 at most, none empty) in
+   * `input.source_paths`, an evidence `ref` or a `read_next` entry's `file`.
+   *
+   * Whole names match from the end, in any case and with either slash:
+   * "db/pool.ts" finds "src/db/pool.ts", and not "db/spool.ts". On both sides,
+   * "diff:", "./" and a final ":88", ":10-20", ":3:14" or "#part" are dropped.
+   *
+   * @generated from field: repeated string cited_paths = 10;
+   */
+  citedPaths: string[];
+
+  /**
+   * Asks "have we seen this before?". The reply is then the `page_size` most
+   * similar of the packs that pass the filters, best first, each with a `score`
+   * and `matches`. There are no further pages, and a `page_token` is invalid.
+   *
+   * Rare words and pairs of words count most. Numbers, IDs, the commonest
+   * English words and the producer's routine keys do not count, and a pack with
+   * nothing else in common is not listed.
+   *
+   * @generated from oneof artifactd.v1.ListArtifactsRequest.similar
+   */
+  similar: {
+    /**
+     * An error or a stretch of log, of 64 KiB at most.
+     *
+     * @generated from field: string similar_to_text = 11;
+     */
+    value: string;
+    case: "similarToText";
+  } | {
+    /**
+     * A stored pack, which is not itself listed. It can fail as a read does.
+     *
+     * @generated from field: artifactd.v1.ArtifactRef similar_to_pack = 12;
+     */
+    value: ArtifactRef;
+    case: "similarToPack";
+  } | { case: undefined; value?: undefined };
 };
 
 /**
@@ -109,7 +158,8 @@ export const ListArtifactsRequestSchema: GenMessage<ListArtifactsRequest> = /*@_
 export type ListArtifactsResponse = Message<"artifactd.v1.ListArtifactsResponse"> & {
   /**
    * How the call was served. Its warnings name broken files, links that leave
-   * the roots, and identities that several files share.
+   * the roots, identities that several files share, and a root or extra dir that
+   * has its packs on another level.
    *
    * @generated from field: artifactd.v1.Envelope envelope = 1;
    */
@@ -133,7 +183,8 @@ export type ListArtifactsResponse = Message<"artifactd.v1.ListArtifactsResponse"
 
   /**
    * How many packs passed the filters, over all pages. In a store of 1,000 or
-   * more, later pages may repeat the first page's count.
+   * more, later pages may repeat the first page's count. With `similar`, it is
+   * how many are on this page.
    *
    * @generated from field: int32 total_size = 4;
    */
