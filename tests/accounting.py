@@ -111,7 +111,8 @@ def check_yaml(content):
     if isinstance(value, dict) and value.get("kind") in ("form", "bundle") and "pack" not in value:
         with suppress(ValueError):  # An integer with too many digits for JSON.
             twin = Document(json.dumps(value).encode(), "probe")
-            assert _described(document) == _described(twin)
+            reply, warnings = _described(twin)
+            assert _described(document) == (reply, document.warnings + warnings)
     return True
 
 

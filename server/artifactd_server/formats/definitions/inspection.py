@@ -35,6 +35,7 @@ class View(NamedTuple):
 
 def describe(document: Document, view: View) -> Encoded:
     sorted_out = outline(document, view.stored, view.bundle_item)
+    sorted_out = sorted_out._replace(warnings=document.warnings + sorted_out.warnings)
     with suppress(Full):
         whole = _Reply(view, cut_to_fit=False).write(sorted_out)
         if len(whole.wire) <= limits.REPLY_BYTES:

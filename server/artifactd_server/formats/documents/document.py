@@ -32,6 +32,7 @@ class Document:
         self.is_yaml = is_yaml
         self._beside = beside
         self._value: Any = _UNPARSED
+        self.warnings: tuple[str, ...] = ()  # Set when `value` is first read.
 
     @property
     def value(self) -> Any:
@@ -55,7 +56,8 @@ class Document:
         if self.is_yaml:
             from . import yaml_text  # Most processes meet no YAML, and start sooner without it.
 
-            return yaml_text.parse(text, self.origin)
+            value, self.warnings = yaml_text.parse(text, self.origin)
+            return value
         if len(self.content) + len(self._beside.content if self._beside else b"") > limits.VALUES:
             self._check_values()
         return json_text.parse(text, self.origin)

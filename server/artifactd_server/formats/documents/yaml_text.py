@@ -5,19 +5,25 @@ where `no` is false, and it crashes on deep nesting.
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 import yaml
 from yaml import events
 
 from ... import limits
 from ...errors import Failure, Reason, too_deep, too_many_values
-from ...text import clip, quoted, well_formed
+from ...text import clip, quoted
+from .yaml_events import BLOCK_STYLES, Source, Unreadable
 
 _CORE = "tag:yaml.org,2002:"
-_TYPES = {"null": type(None), "bool": bool, "int": int, "float": int | float}
+_TYPES: dict[str, tuple[type, ...]] = {
+    f"{_CORE}null": (type(None),),
+    f"{_CORE}bool": (bool,),
+    f"{_CORE}int": (int,),
+    f"{_CORE}float": (int, float),
+}
 _CONSTANTS: dict[str, Any] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
@@ -30,16 +36,17 @@ _NUMBER = re.compile(
     r"|(?P<float>[-+]?(?:\.\d++|\d++(?:\.\d*+)?)(?:[eE][-+]?\d++)?)",
     re.ASCII,
 )
-# The parser takes these three for line breaks, as YAML 1.1 does, and refuses an escaped surrogate,
-# which is how JSON can spell an emoji. Noncharacters stand in for them, and for that backslash.
-_MISREAD = re.compile(r"[\x85\u2028\u2029]|\\\\|\\(?=u[dD][89a-fA-F][\da-fA-F]{2})", re.ASCII)
-_STAND_INS = {"\x85": "\ufdd0", "\u2028": "\ufdd1", "\u2029": "\ufdd2", "\\": "\ufdd3"}
-_RESTORE = str.maketrans({stand_in: real for real, stand_in in _STAND_INS.items()})
-_HIDDEN_ESCAPE = re.compile("\ufdd3u([0-9a-fA-F]{4})")
-# The parser compares each with all those before it.
-_MAX_TAG_DIRECTIVES = 32
+# A plain scalar that starts with anything else is a string.
+_NOT_ALWAYS_TEXT = frozenset(["", *"~nNtTfF+-.0123456789"])
 _LOOKAHEAD = 1024
 _NO_KEY: Any = object()
+
+
+class Parsed(NamedTuple):
+    """A document's value, and what its author may not expect of it."""
+
+    value: Any
+    warnings: tuple[str, ...]
 
 
 @dataclass(slots=True)
@@ -48,132 +55,146 @@ class _Node:
     count: int = 1  # Of the values in it, itself included, with aliases expanded.
     height: int = 0
     is_open: bool = False
-    key: str = _NO_KEY  # In an open mapping, the key whose value comes next.
 
 
-def parse(text: str, origin: str) -> Any:
-    hidden = text
-    if any(sign in text for sign in ("\x85", "\u2028", "\u2029", "\\u")):
-        hidden = _MISREAD.sub(lambda match: _STAND_INS.get(match[0], match[0]), text)
+def parse(text: str, origin: str) -> Parsed:
     try:
-        return _build(parse_events(hidden), origin, has_stand_ins=hidden != text)
+        source = Source(text)
+        try:
+            return _build(source, origin)
+        except yaml.scanner.ScannerError:
+            if not source.mend():
+                raise
+        return _build(source, origin)
+    except Unreadable as error:
+        problem = str(error)
     except yaml.MarkedYAMLError as error:
-        problem = error.problem
-        if mark := error.problem_mark:
-            # The parser looks ahead along a line, and can meet a limit of its own before we meet ours.
-            ahead = text[max(mark.index - _LOOKAHEAD, 0) : mark.index]
-            if sum(map(ahead.count, "[{")) - sum(map(ahead.count, "]}")) > limits.DEPTH:
-                raise too_deep(origin) from None
-            problem = f"{problem} at line {mark.line + 1}, column {mark.column + 1}"
+        # The parser looks ahead along a line, and can meet a limit of its own before we meet ours.
+        mark: Any = error.problem_mark
+        ahead = source.text[max(mark.index - _LOOKAHEAD, 0) : mark.index]
+        if sum(map(ahead.count, "[{")) - sum(map(ahead.count, "]}")) > limits.DEPTH:
+            raise too_deep(origin) from None
+        problem = str(Unreadable(str(error.problem), mark))
     except yaml.reader.ReaderError as error:  # Its position counts bytes.
-        line = well_formed(text).encode().count(b"\n", 0, error.position) + 1
+        line = source.text.encode().count(b"\n", 0, error.position) + 1
         problem = f"{error.reason} at line {line}"
     raise Failure(Reason.MALFORMED_ARTIFACT, f"{quoted(origin)} is not YAML: {problem}.", "Correct it.")
 
 
-def parse_events(text: str) -> Iterator[Any]:
-    if text.count("\n%TAG") + text.count("\r%TAG") > _MAX_TAG_DIRECTIVES:
-        raise yaml.MarkedYAMLError(problem=f"it has more than {_MAX_TAG_DIRECTIVES} %TAG lines")
-    return iter(yaml.CSafeLoader(well_formed(text)).get_event, None)
-
-
-def _build(stream: Iterator[Any], origin: str, has_stand_ins: bool) -> Any:
+def _build(source: Source, origin: str) -> Parsed:
+    """One loop, with no call and no node for most scalars, since those would take a fifth longer."""
     stack, total = [top := _Node([])], 0
+    members, key = top.value, _NO_KEY  # The innermost open collection, and the key whose value is next.
     anchors: dict[str, _Node] = {}
-    for event in stream:
-        kind = type(event)
+    merge_lines: list[int] = []
+    for event in source.events():
+        kind, node = type(event), None
         if kind is events.ScalarEvent:
-            node = _Node(_scalar(event, _restored(event) if has_stand_ins else event.value))
+            value = event.value
+            if event.style in BLOCK_STYLES:
+                value = source.block(event)
+            if event.tag or (not event.style and value[:1] in _NOT_ALWAYS_TEXT):
+                value = _scalar(event, value)
         elif kind is events.MappingStartEvent or kind is events.SequenceStartEvent:
-            node = _collection(event)
-        elif kind is events.AliasEvent:
-            node = _aliased(event, anchors)
+            value = (node := _collection(event)).value
         elif kind is events.MappingEndEvent or kind is events.SequenceEndEvent:
-            closed = stack.pop()
+            closed, parent = stack.pop(), stack[-1]
             closed.is_open, closed.count = False, total - closed.count
-            stack[-1].height = max(stack[-1].height, closed.height + 1)
+            members, parent.height = parent.value, max(parent.height, closed.height + 1)
             continue
-        elif kind is events.DocumentStartEvent and top.value:
-            raise _error(event, "a second document starts")
+        elif kind is events.AliasEvent:
+            value = (node := _aliased(event, anchors)).value
         else:
+            if kind is events.DocumentStartEvent:
+                _check_start(event, is_first=not top.value)
             continue
-        if event.anchor and kind is not events.AliasEvent:
-            anchors[event.anchor] = node
+        if event.anchor:
+            source.check_name(event)
+            anchors[event.anchor] = node or _Node(value)
 
-        parent = stack[-1]
-        if type(parent.value) is list:
-            parent.value.append(node.value)
-        elif parent.key is _NO_KEY:
-            parent.key = _key(event, node.value, parent.value)
+        if type(members) is list:
+            members.append(value)
+        elif key is _NO_KEY:
+            if value is None:
+                source.check_empty_key(event)
+            key = value if type(value) is str else _key(event, value)
+            if key in members:
+                raise Unreadable(f"the key {quoted(key)} is repeated", event.start_mark)
+            if key == "<<":
+                merge_lines.append(event.start_mark.line + 1)
             continue
         else:
-            parent.value[parent.key], parent.key = node.value, _NO_KEY
-        total += node.count
+            members[key], key = value, _NO_KEY
+        total += node.count if node else 1
         if total > limits.VALUES:
             raise too_many_values(origin)
-        if node.height:
+        if node and node.height:
             if len(stack) - 1 + node.height > limits.DEPTH:
                 raise too_deep(origin)
-            parent.height = max(parent.height, node.height + 1)
             if node.is_open:
                 node.count = total - 1  # Until it closes: how many values came before it.
                 stack.append(node)
-    return top.value[0] if top.value else None
+                members = value
+            else:
+                stack[-1].height = max(stack[-1].height, node.height + 1)
+    return Parsed(top.value[0] if top.value else None, _merge_warnings(merge_lines))
 
 
-def _restored(event: Any) -> str:
-    text: str = event.value
-    if event.style == '"':
-        text = well_formed(_HIDDEN_ESCAPE.sub(lambda match: chr(int(match[1], 16)), text))
-    return text.translate(_RESTORE)
+def _check_start(event: Any, is_first: bool) -> None:
+    if not is_first:
+        raise Unreadable("a second document starts", event.start_mark)
+    if event.version == (1, 1):  # There, `no` is false and `010` is 8.
+        raise Unreadable("only version 1.2 is read, but %YAML 1.1 is declared", event.start_mark)
+
+
+def _merge_warnings(lines: list[int]) -> tuple[str, ...]:
+    if not lines:
+        return ()
+    more = f" (and {len(lines) - 1:,} more)" if len(lines) > 1 else ""
+    return (f'The "<<" at line {lines[0]}{more} is an ordinary key in YAML 1.2: nothing was merged.',)
 
 
 def _scalar(event: Any, text: str) -> Any:
     tag = event.tag
-    if tag in ("!", f"{_CORE}str") or (tag is None and event.style):  # A style is quotes or a block.
+    if tag in ("!", f"{_CORE}str"):
         return text
     value = _CONSTANTS.get(text, text)
     if value is text and text[0] in "+-.0123456789" and (number := _NUMBER.fullmatch(text)):
         try:
             value = float(text) if number["float"] else int(text, 10 if number["decimal"] else 0)
         except ValueError:
-            raise _error(event, "a number has too many digits") from None
-    if tag is not None and not isinstance(value, _TYPES.get(tag.removeprefix(_CORE), ())):
-        raise _error(event, f"the tag {quoted(tag)} is unknown or does not fit its value")
+            raise Unreadable("a number has too many digits", event.start_mark) from None
+    if tag is not None and type(value) not in _TYPES.get(tag, ()):
+        raise _wrong_tag(event)
     return value
 
 
 def _collection(event: Any) -> _Node:
     is_mapping = type(event) is events.MappingStartEvent
-    if event.tag not in (None, "!", _CORE + ("map" if is_mapping else "seq")):
-        raise _error(event, f"the tag {quoted(event.tag)} is unknown or does not fit its value")
-    return _Node({} if is_mapping else [], height=1, is_open=True)
+    if event.tag and event.tag not in ("!", _CORE + ("map" if is_mapping else "seq")):
+        raise _wrong_tag(event)
+    return _Node({} if is_mapping else [], 1, 1, True)
 
 
 def _aliased(event: Any, anchors: dict[str, _Node]) -> _Node:
     node = anchors.get(event.anchor)
     if node is None or node.is_open:
-        raise _error(event, f"the alias *{clip(event.anchor, 100)} names no finished anchor")
+        raise Unreadable(f"the alias *{clip(event.anchor, 100)} names no finished anchor", event.start_mark)
     return node
 
 
-def _key(event: Any, value: Any, mapping: dict[str, Any]) -> str:
+def _key(event: Any, value: Any) -> str:
     """As JavaScript spells it, since that is what writes the JSON twin."""
     match value:
-        case str():
-            key = value
         case None:
-            key = ""
+            return ""
         case bool():
-            key = str(value).lower()
+            return str(value).lower()
         case int() | float() if abs(value) < 1e21:
-            key = repr(value).removesuffix(".0")
-        case _:
-            raise _error(event, "a key is a list, a mapping or a vast number")
-    if key in mapping:
-        raise _error(event, f"the key {quoted(key)} is repeated")
-    return key
+            shortest = Decimal(repr(float(value) or 0.0))
+            return format(shortest, "e" if 0 < abs(value) < 1e-6 else "f").removesuffix(".0")
+    raise Unreadable("a key is a list, a mapping or a vast number", event.start_mark)
 
 
-def _error(event: Any, problem: str) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+def _wrong_tag(event: Any) -> Unreadable:
+    return Unreadable(f"the tag {quoted(event.tag)} is unknown or does not fit its value", event.start_mark)

@@ -9,7 +9,8 @@ from yaml import events
 
 from ... import limits
 from ...errors import Failure
-from ..documents.yaml_text import parse, parse_events
+from ..documents.yaml_events import libyaml_events
+from ..documents.yaml_text import parse
 from .export_header import yaml_string
 
 _BLOCK = re.compile(rb"---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S | re.M)
@@ -54,7 +55,7 @@ def _own_block(block: bytes) -> _OwnBlock | None:
 def _top_keys(text: str) -> list[Any]:
     nodes: list[Any] = []
     depth = 0
-    for event in parse_events(text):
+    for event in libyaml_events(text):
         if isinstance(event, events.CollectionEndEvent):
             depth -= 1
         elif isinstance(event, events.NodeEvent):
