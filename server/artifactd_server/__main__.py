@@ -1,3 +1,5 @@
-from .cli.main import main
+"""`python -m artifactd_server`."""
 
-main(prog_name="artifactd")
+from .cli import run
+
+run()

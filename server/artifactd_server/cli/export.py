@@ -7,6 +7,7 @@ import click
 import cloup
 
 from artifactd.client import ArtifactError
+from artifactd.v1.common_pb2 import ArtifactRef
 from artifactd.v1.export_pb2 import (
     HEADER_STYLE_FRONT_MATTER,
     HEADER_STYLE_UNSPECIFIED,
@@ -16,12 +17,10 @@ from artifactd.v1.export_pb2 import (
 )
 
 from ..errors import Failure
-from ..formats.packs.kinds import Kind
-from ..handoff.local_export import export_locally
 from ..text import one_line
 from . import params
 from .session import Session, with_session
-from .slugs import complete_slug, identify
+from .slugs import complete_source, named_pack, with_pack
 
 front_matter_option = cloup.option(
     "--front-matter",
@@ -35,9 +34,9 @@ front_matter_option = cloup.option(
 
 
 @cloup.command(epilog=params.PACK_HELP)
-@params.pack_argument()
-@cloup.argument("slug", shell_complete=complete_slug)
-@cloup.argument("target", type=params.Path())
+@cloup.argument(
+    "words", nargs=-1, metavar="[PACK] SLUG TARGET | JSON_PATH TARGET", shell_complete=complete_source
+)
 @cloup.option_group(
     "Options",
     cloup.option("--local", is_flag=True, help="Write on this machine, not on the server."),
@@ -60,9 +59,7 @@ front_matter_option = cloup.option(
 @with_session
 async def export(
     session: Session,
-    pack: Kind,
-    slug: str,
-    target: str,
+    words: Sequence[str],
     local: bool,
     overwrite_unedited: bool,
     overwrite: bool,
@@ -73,29 +70,35 @@ async def export(
 ) -> None:
     """Write a pack's markdown to a file.
 
-    TARGET is a .md file on the server, under one
-    of its --export-root folders, or with --local or no server any .md file on this machine.
+    TARGET is a .md file on the server, under one of its --export-root folders. With --local or no server, it
+    is any .md file on this machine.
     """
+
+    async def write(ref: ArtifactRef, folders: Sequence[str]) -> ExportToPathResponse:
+        request = ExportToPathRequest(
+            pack=ref.pack,
+            slug=ref.slug,
+            json_path=ref.json_path,
+            target_path=target,
+            allowed_roots=allowed_roots or [os.path.dirname(target)],
+            overwrite=overwrite,
+            overwrite_unedited=overwrite_unedited,
+            header_style=header_style,
+            extra_artifact_dirs=folders,
+        )
+        if local or session.own_grants:
+            from ..handoff.local_export import export_locally  # Here, so that other commands start sooner.
+
+            return await export_locally(session.client, request, session.own_stores)
+        return await session.client.export(**{field.name: value for field, value in request.ListFields()})
+
     if overwrite and overwrite_unedited:
         raise click.UsageError("Give --overwrite or --overwrite-unedited, not both.")
-    request = ExportToPathRequest(
-        pack=pack.number,
-        slug=(await identify(session, pack, slug, extra_dirs)).slug,
-        target_path=target,
-        allowed_roots=allowed_roots or [os.path.dirname(target)],
-        overwrite=overwrite,
-        overwrite_unedited=overwrite_unedited,
-        header_style=header_style,
-        extra_artifact_dirs=extra_dirs,
-    )
+    if len(words) < 2 or not words[-1]:
+        raise click.UsageError("Give a pack, and then the .md file to write.")
+    target = params.absolute(words[-1])
     try:
-        if local or session.own_grants:
-            reply = await export_locally(session.client, request, session.own_stores)
-        else:
-            reply = await session.client.export(
-                **{field.name: value for field, value in request.ListFields()}
-            )
-        session.show(reply, _written)
+        session.show(await with_pack(session, named_pack(session, words[:-1]), extra_dirs, write), _written)
     except (ArtifactError, Failure) as error:
         if not (skip_identical and error.details.get("same_content")):
             raise

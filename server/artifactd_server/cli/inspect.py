@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import click
@@ -21,7 +22,7 @@ from . import params
 from .failures import CommandError
 from .outline import outline, registry_rows
 from .session import Session, with_session
-from .slugs import complete_source, identify_source
+from .slugs import complete_source, named_pack, with_pack
 
 _ORIGIN = re.compile(r"^https?://[^/?#@*]+(?![^/?#])")
 
@@ -116,23 +117,30 @@ async def inspect(
                 "artifact_yaml" if is_yaml or names_yaml(path) else "artifact_json": _local_text(path, room)
             }
         case _:
-            named = {
-                "stored": await identify_source(session, source, extra_dirs),
-                "extra_artifact_dirs": extra_dirs,
-            }
+            named = {}
     if is_yaml and "artifact_yaml" not in named:
         raise click.UsageError("--yaml goes with a local FILE. Anything else is YAML only by its name.")
+    ask = partial(
+        session.client.inspect,
+        sections=[SECTIONS[name] for name in sections],
+        max_items=max_items or (None if session.as_json else limits.MAX_ITEMS),
+        bundle_item=bundle_item or "",
+    )
     with (
-        _in_typed_terms(next(iter(named)), source[0])
-        if bundle_item or "stored" not in named
+        _in_typed_terms(next(iter(named), ""), source[0])
+        if named or (source and bundle_item)
         else nullcontext()
     ):
-        reply = await session.client.inspect(
-            **named,
-            sections=[SECTIONS[name] for name in sections],
-            max_items=max_items or (None if session.as_json else limits.MAX_ITEMS),
-            bundle_item=bundle_item or "",
-        )
+        if named:
+            reply = await ask(**named)
+        else:
+            reply = await with_pack(
+                session,
+                named_pack(session, source),
+                extra_dirs,
+                lambda ref, folders: ask(stored=ref, extra_artifact_dirs=folders),
+                may_guess=True,
+            )
     session.show(reply, outline)
 
 

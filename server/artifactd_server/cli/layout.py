@@ -1,7 +1,7 @@
 """Laying out text and free-form values for a terminal."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from click import style
@@ -10,10 +10,12 @@ from artifactd.v1.pack_pb2 import ArtifactMetadata
 
 from ..formats.packs.kinds import LEADING_KEYS
 from ..text import one_line
+from .terminal import Whole, cells, columns, wrapped
 
 MAX_CELL = 100
+LEAST_COLUMN = 24  # Text that wraps in fewer cells is hard to read.
 
-NotedRow = tuple[Sequence[str], list[str]]  # Cells, and lines to go under them.
+NotedRow = tuple[Sequence[str], list[str]]  # Cells, and lines to go under them that are ready to print.
 
 # A Struct has no order, so these say what to show first.
 _LEADING = [*LEADING_KEYS.values(), "title", "label"]
@@ -39,6 +41,10 @@ def inline(value: Any) -> str:
     return " ".join(filter(None, (lead and inline(value[lead]), rest and f"({rest})")))
 
 
+def dim(text: str) -> str:
+    return style(one_line(text), dim=True)
+
+
 def heading(text: str) -> tuple[str, str]:
     return "", style(text, bold=True, fg="cyan")
 
@@ -48,18 +54,42 @@ def lines(text: str) -> Iterator[str]:
         yield "\t".join(map(one_line, line.split("\t")))
 
 
+def highlighted(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """On one line, with these parts of it in colour."""
+    pieces, done = list[str](), 0
+    for start, end in spans:
+        pieces += one_line(text[done:start]), style(one_line(text[start:end]), fg="red", bold=True)
+        done = end
+    return "".join([*pieces, one_line(text[done:])])
+
+
+def last_column_at(rows: Sequence[Sequence[str]]) -> int:
+    return sum(width + 2 for width in _widths([list(map(one_line, row)) for row in rows]))
+
+
 def table(rows: Sequence[Sequence[str]], indent: str = "", header: Sequence[str] = ()) -> Iterator[str]:
-    cells = [[one_line(cell) for cell in row] for row in ([header, *rows] if header else rows)]
-    widths = [min(max(map(len, column)), MAX_CELL) for column in zip(*cells, strict=True)]
-    for number, row in enumerate(cells):
-        line = indent + "  ".join(map(str.ljust, row, widths)).rstrip()
-        yield style(line, bold=True) if header and number == 0 else line
+    return noted_table([(row, []) for row in rows], indent, header)
 
 
 def noted_table(rows: Sequence[NotedRow], indent: str = "", header: Sequence[str] = ()) -> Iterator[str]:
-    laid_out = table([cells for cells, _ in rows], indent, header)
-    if header:
-        yield next(laid_out)
-    for line, (_, notes) in zip(laid_out, rows, strict=True):
-        yield line
-        yield from (style(f"{indent}    {one_line(note)}", dim=True) for note in notes)
+    """On a terminal the last column wraps under itself, if there is room for that."""
+    every = [(list(map(one_line, row)), notes) for row, notes in ([(header, []), *rows] if header else rows)]
+    widths, room = _widths([row for row, _ in every]), columns()
+    margin = len(indent) + sum(widths) + 2 * len(widths)
+    for number, ((*first, last), notes) in enumerate(every):
+        start = indent + "".join(
+            f"{one}{' ' * (width - cells(one))}  " for one, width in zip(first, widths, strict=True)
+        )
+        if header and number == 0:
+            yield style((start + last).rstrip(), bold=True)
+        elif room and room - margin >= LEAST_COLUMN and cells(start) == margin:
+            top, *more = wrapped(last, room - margin, margin=0)
+            yield from map(Whole, [(start + top).rstrip(), *(" " * margin + line for line in more)])
+        else:
+            yield from wrapped((start + last).rstrip(), room, len(indent) + 4)
+        yield from (f"{indent}    {note}" for note in notes)
+
+
+def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    """Of every column but the last."""
+    return [min(max(map(cells, column)), MAX_CELL) for column in list(zip(*rows, strict=True))[:-1]]

@@ -1,96 +1,157 @@
-"""`artifactd list`, and the filters that other commands share with it."""
+"""`artifactd list` and `artifactd similar`."""
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import click
 import cloup
 from click import style
 
+from artifactd.client import ArtifactError
 from artifactd.v1.list_pb2 import ListArtifactsResponse
 from artifactd.v1.pack_pb2 import ArtifactMetadata
 
-from ..formats.documents.times import typed_time
-from ..formats.packs.kinds import Kind, kind_numbered
+from .. import limits
+from ..formats.packs.kinds import pack_name
+from ..formats.packs.search import needles_of, spans
+from ..text import one_line, shortened
 from . import params
-from .layout import MAX_CELL, NotedRow, created, noted_table
+from .filters import all_pages, filter_options, limit_option
+from .layout import LEAST_COLUMN, created, dim, highlighted, last_column_at, noted_table
+from .output import echo_markdown, warn
 from .session import Session, with_session
+from .slugs import complete_slug, named_pack, with_pack
+from .terminal import Whole, columns
 
-filter_options = cloup.option_group(
-    "Filters",
-    cloup.option("--query", "-q", help="Text in the slug or title, in any case."),
-    cloup.option(
-        "--grep", metavar="WORDS", help="Words that must all be somewhere in the pack, in any case."
-    ),
-    cloup.option(
-        "--after",
-        metavar="TIME",
-        type=typed_time,
-        help="Made since then: an ISO date or time (UTC unless it says), or an age such as 7d.",
-    ),
-    cloup.option(
-        "--before",
-        metavar="TIME",
-        type=typed_time,
-        help="Made at or before this time. A date alone is its first instant.",
-    ),
-    cloup.option("--weak/--strong", default=None, help="Only thin briefs, or only the others."),
-    cloup.option("--limit", type=click.IntRange(1), help="Stop after this many. [default: all]"),
-    params.extra_dirs,
-)
+TITLE_LENGTH = 200  # On a terminal.
+
+Spans = Callable[[str], Iterable[tuple[int, int]]]
+
+_slugs_option = cloup.option("--slugs", is_flag=True, help="Print only the slugs, one to a line.")
+_snippet_option = cloup.option("--snippet", is_flag=True, help="Print a few lines of markdown for each.")
 
 
 @cloup.command("list")
 @params.pack_argument(required=False)
-@filter_options
+@filter_options(limit_option())
+@cloup.option_group("Options", _slugs_option, _snippet_option)
 @with_session
-async def list_(session: Session, **filters: Any) -> None:
+async def list_(session: Session, slugs: bool, snippet: bool, **filters: Any) -> None:
     """List packs, newest first.
 
     PACK narrows it to one kind, such as incident.
     """
+    _check_one_form(session, slugs, snippet)
     listing = await all_pages(session, **filters)
-    session.show(listing, _rows)
+    marked = partial(spans, needles=needles_of(" ".join(filters["grep"])))
+    await _show(session, listing, slugs, snippet, filters["extra_dirs"], partial(_rows, marked=marked))
 
 
-async def all_pages(
+@cloup.command()
+@cloup.argument("words", nargs=-1, metavar="[PACK] TEXT | -")
+@cloup.option_group(
+    "Options",
+    cloup.option(
+        "--to", metavar="SLUG", shell_complete=complete_slug, help="Compare with this pack, or JSON_PATH."
+    ),
+    _slugs_option,
+    _snippet_option,
+)
+@filter_options(limit_option(10))
+@with_session
+async def similar(
+    session: Session, words: Sequence[str], to: str | None, slugs: bool, snippet: bool, **filters: Any
+) -> None:
+    """Have we seen this before? List the packs that are most alike, best first.
+
+    TEXT is an error or a stretch of log, as it is, or - for standard input. PACK narrows it to one kind.
+    """
+    from ..formats.packs.terms import spans_in_common, terms_of  # Here, so that other commands start sooner.
+
+    _check_one_form(session, slugs, snippet)
+    if len(words) == (1 if to else 2) and words[0].lower() in params.PACK_SPELLINGS:
+        filters["pack"], words = params.pack_kind(words[0]), words[1:]
+    if bool(words) == bool(to):
+        raise click.UsageError("Give some text, or - for standard input, or else --to.")
+    text = _standard_input() if words == ("-",) else " ".join(words)
+    if to:
+        named = named_pack(session, [to])
+        listing = await with_pack(session, named, filters["extra_dirs"], partial(_like, session, filters))
+    else:
+        listing = await all_pages(session, similar_to_text=text, **filters)
+    marked = partial(spans_in_common, terms=terms_of(text))
+    await _show(session, listing, slugs, snippet, filters["extra_dirs"], partial(_rows, marked=marked))
+
+
+async def _like(session: Session, filters: dict[str, Any], ref: Any, folders: Sequence[str]) -> Any:
+    return await all_pages(session, similar_to_pack=ref, **{**filters, "extra_dirs": folders})
+
+
+def _standard_input() -> str:
+    with click.open_file("-", "rb") as file:  # Any more than this is refused anyway.
+        content: bytes = file.read(limits.SIMILAR_TEXT_BYTES + 1)
+    return content.decode(errors="replace")
+
+
+def _check_one_form(session: Session, slugs: bool, snippet: bool) -> None:
+    if session.as_json + slugs + snippet > 1:
+        raise click.UsageError("Give only one of --json, --slugs and --snippet.")
+
+
+async def _show(
     session: Session,
-    pack: Kind | None = None,
-    query: str | None = None,
-    grep: str | None = None,
-    after: datetime | None = None,
-    before: datetime | None = None,
-    weak: bool | None = None,
-    limit: int | None = None,
-    extra_dirs: Sequence[str] = (),
-) -> ListArtifactsResponse:
-    listing = ListArtifactsResponse()
-    async for page in session.client.pages(
-        pack.name if pack else None,
-        limit=limit,
-        query=query or "",
-        content_query=grep or "",
-        created_after=after,
-        created_before=before,
-        weak=weak,
-        extra_artifact_dirs=extra_dirs,
-    ):
-        listing.MergeFrom(page)
-        listing.envelope.warnings[:] = dict.fromkeys(listing.envelope.warnings)
-        listing.next_page_token = page.next_page_token
-    return listing
+    listing: ListArtifactsResponse,
+    slugs: bool,
+    snippet: bool,
+    extra_dirs: Sequence[str],
+    rows: Callable[[ListArtifactsResponse], Iterable[str]],
+) -> None:
+    if slugs:
+        session.show(listing, lambda _: (Whole(one_line(pack.slug)) for pack in listing.artifacts))
+    elif snippet:
+        warn(*listing.envelope.warnings)
+        reads = session.client.read_many(
+            listing.artifacts, extra_artifact_dirs=extra_dirs, include_snippet=True
+        )
+        snippets, failure = [], None
+        async for read in reads:
+            if isinstance(read, ArtifactError):
+                failure = failure or read
+            else:
+                snippets.append(read.snippet)
+        echo_markdown("\n".join(snippets).encode())
+        if failure:
+            raise failure
+    else:
+        session.show(listing, rows)
 
 
-def _rows(reply: ListArtifactsResponse) -> Iterator[str]:
-    rows = list(map(_row, reply.artifacts))
-    header = "CREATED", "PACK", "SLUG", "WEAK", "TITLE"
-    yield from noted_table(rows, header=header) if rows else ["No packs match."]
+def _rows(reply: ListArtifactsResponse, marked: Spans) -> Iterator[str]:
+    if not reply.artifacts:
+        yield "No packs match."
+        return
+    width, has_scores = columns(), bool(reply.artifacts[0].score)
+    header = ("SCORE",) * has_scores + ("CREATED", "PACK", "SLUG", "WEAK", "TITLE")
+    rows = [(_cells(pack, width)[not has_scores :], _places(pack, marked)) for pack in reply.artifacts]
+    if width is None or last_column_at([header, *(row for row, _ in rows)]) + LEAST_COLUMN <= width:
+        yield from noted_table(rows, header=header)
+    else:  # Too narrow for a table.
+        for (*score, made, kind, slug, weak, title), places in rows:
+            yield Whole(style(one_line(slug), bold=True))
+            yield f"  {one_line(title)}"
+            yield "  " + dim("  ".join(filter(None, [made, kind, weak, *(f"score {one}" for one in score)])))
+            yield from (f"    {place}" for place in places)
     if reply.next_page_token:
-        yield style(f"{len(rows)} of {reply.total_size}", dim=True)
+        yield dim(f"{len(rows)} of {reply.total_size}")
 
 
-def _row(pack: ArtifactMetadata) -> NotedRow:
-    weak = "weak" if pack.weak else ""
-    cells = created(pack), kind_numbered(pack.pack).name, pack.slug, weak, pack.title[:MAX_CELL]
-    return cells, [f"{match.pointer}: {' '.join(match.excerpt.split())}" for match in pack.matches]
+def _cells(pack: ArtifactMetadata, width: int | None) -> tuple[str, ...]:
+    title = shortened(pack.title, TITLE_LENGTH) if width else pack.title
+    score = f"{pack.score:.0f}" if pack.score >= 100 else f"{pack.score:.3g}"
+    return score, created(pack), pack_name(pack.pack), pack.slug, "weak" if pack.weak else "", title
+
+
+def _places(pack: ArtifactMetadata, marked: Spans) -> list[str]:
+    excerpts = ((match.pointer, " ".join(match.excerpt.split())) for match in pack.matches)
+    return [f"{dim(pointer + ':')} {highlighted(text, marked(text))}" for pointer, text in excerpts]

@@ -1,5 +1,8 @@
 """The `artifactd` command, and the commands under it."""
 
+from collections import Counter
+from typing import Any
+
 import click
 import cloup
 
@@ -7,7 +10,7 @@ from .. import __version__
 from .diff import diff
 from .export import export
 from .inspect import inspect
-from .listing import list_
+from .listing import list_, similar
 from .mcp import mcp
 from .read import read
 from .serve import serve
@@ -15,7 +18,24 @@ from .sync import sync
 from .watch import watch
 
 
-@cloup.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+class _Commands(cloup.Group):
+    def resolve_command(self, context: click.Context, words: list[str]) -> Any:
+        """Left alone, click keeps only the last of a repeated flag."""
+        name, command, rest = super().resolve_command(context, words)
+        if command and not context.resilient_parsing:
+            trial = click.Context(command, context, name, resilient_parsing=True)
+            for option, count in Counter(command.make_parser(trial).parse_args(list(rest))[2]).items():
+                if count > 1 and isinstance(option, click.Option) and _has_one_value(option):
+                    flags = " or ".join([max(option.opts, key=len), *option.secondary_opts])
+                    raise click.UsageError(f"Give {flags} only once.", trial)
+        return name, command, rest
+
+
+def _has_one_value(option: click.Option) -> bool:
+    return bool(option.secondary_opts) or not (option.multiple or option.is_flag)
+
+
+@cloup.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(__version__, message="artifactd %(version)s")
 def main() -> None:
     """Find, read, export and inspect the artifacts that AI tools leave on disk.
@@ -25,4 +45,4 @@ def main() -> None:
 
 
 main.section("Run the service", serve, mcp)
-main.section("Call it", list_, watch, read, inspect, diff, export, sync)
+main.section("Call it", list_, similar, watch, read, inspect, diff, export, sync)

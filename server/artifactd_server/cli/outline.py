@@ -12,7 +12,7 @@ from artifactd.v1.registry_pb2 import ListRegistryResponse
 
 from ..formats.definitions.replies import in_file_order, kind_name, plain
 from ..text import one_line, shortened
-from .layout import MAX_CELL, NotedRow, heading, inline, lines, noted_table, table
+from .layout import MAX_CELL, NotedRow, dim, heading, inline, lines, noted_table, table
 
 
 def outline(reply: InspectArtifactResponse) -> Iterator[str]:
@@ -54,7 +54,7 @@ def _section(name: str, entries: Any) -> Iterator[str]:
 def _rule_row(rule: dict[str, Any]) -> NotedRow:
     cells = [inline(rule.pop(key, "")) for key in ("id", "severity", "message")]
     expression = inline(rule.pop("expr", ""))
-    return cells, list(filter(None, [expression, *_pairs(rule)]))
+    return cells, [dim(note) for note in (expression, *_pairs(rule)) if note]
 
 
 def _field_rows(fields: Mapping[str, Field], indent: str = "") -> Iterator[NotedRow]:
@@ -64,7 +64,7 @@ def _field_rows(fields: Mapping[str, Field], indent: str = "") -> Iterator[Noted
 
 def _rows_of(key: str, field: Field, indent: str) -> Iterator[NotedRow]:
     required = "if" if field.required_when else "yes" if field.required else ""
-    yield (indent + key, field.type, required, field.label), [indent + note for note in _notes(field)]
+    yield (indent + key, field.type, required, field.label), [indent + dim(note) for note in _notes(field)]
     yield from _field_rows(field.fields, indent + "  ")
     if field.HasField("item"):
         yield from _rows_of("(each)", field.item, indent + "  ")
@@ -111,7 +111,7 @@ def registry_rows(reply: ListRegistryResponse) -> Iterator[str]:
         editions = [f"edition {one.key}: {', '.join(one.versions)}" for one in item.editions]
         versions = [f"versions: {', '.join(item.versions)}"] if len(item.versions) > 1 else []
         default = item.current_edition or item.latest_version
-        rows.append(((item.name, item.kind, default, item.title), editions + versions))
+        rows.append(((item.name, item.kind, default, item.title), list(map(dim, editions + versions))))
     yield ""
     yield from (
         noted_table(rows, header=("NAME", "KIND", "DEFAULT", "TITLE")) if rows else ["It has no items."]

@@ -2,12 +2,16 @@
 
 import json
 import os
+import shutil
+import sys
 from collections.abc import Iterable
 from typing import Any
 
 import click
 
 from ..text import one_line
+from .layout import lines
+from .terminal import columns, wrapped
 
 
 def as_dict(message: Any) -> dict[str, Any]:
@@ -20,11 +24,32 @@ def echo_json(value: Any, indent: int | None = 2) -> None:
     click.echo(json.dumps(value, indent=indent, sort_keys=True))
 
 
-def echo(lines: Iterable[str]) -> None:
-    if text := "\n".join(lines):
-        click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
+def echo(output: Iterable[str], may_page: bool = True) -> None:
+    """On a terminal it wraps them, and pages them if they would not fit. In a pipe, lines stay whole."""
+    width, color = columns(), False if os.environ.get("NO_COLOR") else None
+    shown = [part for line in output for part in wrapped(line, width)]
+    if may_page and width and len(shown) >= shutil.get_terminal_size().lines:
+        text = "\n".join(shown)
+        click.echo_via_pager(text if color is None else click.unstyle(text))
+    elif shown:
+        click.echo("\n".join(shown), color=color)
+
+
+def echo_markdown(content: bytes) -> None:
+    """A file or a pipe gets the exact bytes. Escaping is for terminals."""
+    if columns():
+        echo(lines(content.decode(errors="replace")))
+    else:
+        click.echo(content, nl=False)
 
 
 def warn(*warnings: str) -> None:
     for warning in warnings:
-        click.echo(f"Warning: {one_line(warning)}", err=True)
+        note(f"Warning: {one_line(warning)}")
+
+
+def note(text: str) -> None:
+    """Print to standard error, where it is no part of the result."""
+    width = shutil.get_terminal_size().columns if sys.stderr and sys.stderr.isatty() else None
+    for line in text.split("\n"):
+        click.echo("\n".join(wrapped(line, width, margin=2)), err=True)

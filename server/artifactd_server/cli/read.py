@@ -1,23 +1,23 @@
 """`artifactd read`."""
 
-import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import click
 import cloup
 from click import style
 
+from artifactd.v1.common_pb2 import ArtifactRef
 from artifactd.v1.read_pb2 import ReadArtifactResponse
 
-from ..formats.documents.document import SUFFIXES
-from ..formats.packs.kinds import kind_numbered
+from ..formats.packs.kinds import pack_name
 from ..formats.packs.sections import Item, pack_in, sections
 from ..text import one_line
 from . import params
-from .layout import created, heading, lines, table
-from .output import warn
+from .layout import created, dim, heading, lines, noted_table
+from .output import echo_markdown, warn
 from .session import Session, with_session
-from .slugs import complete_source, identify_source
+from .slugs import complete_source, named_pack, with_pack
 
 MAX_EVIDENCE = 20
 
@@ -26,6 +26,7 @@ MAX_EVIDENCE = 20
 @cloup.argument("source", nargs=-1, metavar="[PACK] SLUG | JSON_PATH", shell_complete=complete_source)
 @cloup.option_group(
     "Options",
+    cloup.option("--evidence", is_flag=True, help="Also print each excerpt that the findings cite."),
     cloup.option("--markdown", is_flag=True, help="Print the pack's markdown in place of its brief."),
     cloup.option("--snippet", is_flag=True, help="Print a few lines of markdown, to paste elsewhere."),
     cloup.option("--page", is_flag=True, help="Print it as markdown that a docs site can publish."),
@@ -35,6 +36,7 @@ MAX_EVIDENCE = 20
 async def read(
     session: Session,
     source: Sequence[str],
+    evidence: bool,
     markdown: bool,
     snippet: bool,
     page: bool,
@@ -42,35 +44,38 @@ async def read(
 ) -> None:
     """Show one pack.
 
-    JSON_PATH is a file on the server.
+    JSON_PATH is a file on the server. On a terminal, part of a slug will do, if only one pack has it.
     """
-    match source:
-        case [path] if "/" in path or path.endswith(SUFFIXES):
-            session.grant(params.folders_of(path))
-            named = params.by_path(path, extra_dirs)
-        case _:
-            ref = await identify_source(session, source, extra_dirs)
-            named = {"pack": ref.pack, "slug": ref.slug, "extra_artifact_dirs": extra_dirs}
-    if markdown + snippet + page > 1 and not session.as_json:
-        raise click.UsageError("Give only one of --markdown, --snippet and --page.")
-    reply = await session.client.read(
-        **named, include_markdown=markdown, include_snippet=snippet, include_page=page
-    )
-    text = reply.markdown or reply.snippet or reply.page
-    if session.as_json or not text:
-        session.show(reply, _brief)
-    elif sys.stdout.isatty():
-        session.show(reply, lambda _: lines(text))
-    else:  # A file or a pipe gets the exact bytes. Escaping is for terminals.
+
+    async def fetch(ref: ArtifactRef, folders: Sequence[str]) -> ReadArtifactResponse:
+        return await session.client.read(
+            ref.pack,
+            ref.slug,
+            json_path=ref.json_path,
+            extra_artifact_dirs=folders,
+            include_markdown=markdown,
+            include_snippet=snippet,
+            include_page=page,
+        )
+
+    if evidence + markdown + snippet + page > 1 and not session.as_json:
+        raise click.UsageError("Give only one of --evidence, --markdown, --snippet and --page.")
+    reply = await with_pack(session, named_pack(session, source), extra_dirs, fetch, may_guess=True)
+    if (text := reply.markdown or reply.snippet or reply.page) and not session.as_json:
         warn(*reply.envelope.warnings)
-        click.echo(reply.raw_markdown or text.encode(), nl=False)
+        echo_markdown(reply.raw_markdown or text.encode())
+    else:
+        session.show(reply, partial(_brief, with_excerpts=evidence))
 
 
-def _brief(reply: ReadArtifactResponse) -> Iterator[str]:
-    metadata, kind = reply.metadata, kind_numbered(reply.metadata.pack)
+def _brief(reply: ReadArtifactResponse, with_excerpts: bool) -> Iterator[str]:
+    metadata = reply.metadata
     yield style(one_line(metadata.title), bold=True)
-    facts = "  ".join([kind.name, one_line(metadata.slug), created(metadata)])
-    yield style(facts, dim=True) + (style("  weak", fg="yellow") if metadata.weak else "")
+    facts = dim("  ".join([pack_name(metadata.pack), metadata.slug, created(metadata)]))
+    yield facts + (style("  weak", fg="yellow") if metadata.weak else "")
+    if not reply.artifact.WhichOneof("pack"):
+        yield from ("", "This kind of pack is newer than this command. Upgrade it, or pass --markdown.")
+        return
     for section in sections(reply):
         yield from heading(section.heading)
         yield from (f"  {line}" for line in lines(section.text))
@@ -78,13 +83,15 @@ def _brief(reply: ReadArtifactResponse) -> Iterator[str]:
             yield from _item(item)
     if evidence := pack_in(reply).brief.evidence:
         yield from heading("Evidence")
-        yield from table([(entry.id, entry.kind, entry.ref) for entry in evidence[:MAX_EVIDENCE]], "  ")
-        if len(evidence) > MAX_EVIDENCE:
-            yield f"  and {len(evidence) - MAX_EVIDENCE} more: see --json"
+        shown = evidence if with_excerpts else evidence[:MAX_EVIDENCE]
+        rows = [((one.id, one.kind, one.ref), list(lines(one.excerpt)) * with_excerpts) for one in shown]
+        yield from noted_table(rows, "  ")
+        if len(evidence) > len(shown):
+            yield f"  and {len(evidence) - len(shown)} more: see --evidence"
 
 
 def _item(item: Item) -> Iterator[str]:
     notes = "; ".join(filter(None, (item.confidence, ", ".join(item.evidence_ids))))
-    yield f"  - {one_line(item.text)}" + (style(f" [{one_line(notes)}]", dim=True) if notes else "")
+    yield f"  - {one_line(item.text)}" + (f" {dim(f'[{notes}]')}" if notes else "")
     if item.detail:
-        yield style(f"    {one_line(item.detail)}", dim=True)
+        yield f"    {dim(item.detail)}"

@@ -21,7 +21,7 @@ from ..guard.roots import Root
 from ..settings import Grants
 from . import params
 from .failures import explained, for_a_person, for_a_script
-from .output import as_dict, echo, echo_json, warn
+from .output import as_dict, echo, echo_json, note, warn
 from .serve import grants_from
 
 _CONNECTION = "server", "timeout", "token", "tls", "tls_ca", "tls_cert", "tls_key", "trust_network"
@@ -177,7 +177,8 @@ def with_session(command: Callable[..., Awaitable[None]]) -> Callable[..., None]
         except (ArtifactError, Failure) as error:
             if session.as_json:
                 echo_json({"error": for_a_script(explained(error))})
-            raise click.ClickException(for_a_person(explained(error))) from None
+            note(f"Error: {for_a_person(explained(error))}")
+            raise click.exceptions.Exit(1) from None
         except UnicodeEncodeError:
             raise click.UsageError("An argument is not valid UTF-8.") from None
         except BrokenPipeError:

@@ -12,14 +12,14 @@ from ..text import one_line
 from . import params
 from .export import front_matter_option
 from .failures import explained, for_a_person, for_a_script
-from .listing import all_pages, filter_options
-from .output import echo, echo_json, warn
+from .filters import all_pages, filter_options, has_any, limit_option
+from .output import echo, echo_json, note, warn
 from .session import Session, with_session
 
 if TYPE_CHECKING:
     from ..handoff.sync import Sync
 
-_NOTES = {
+_REMARKS = {
     "outdated": "Outdated, because it was edited and its pack has changed since",
     "stale": "Stale, because its pack is gone",
     "deleted": "Deleted, because its pack is gone",
@@ -29,7 +29,7 @@ _NOTES = {
 @cloup.command()
 @cloup.argument("folder", type=params.Path(), metavar="DIR")
 @params.pack_argument(required=False)
-@filter_options
+@filter_options(limit_option())
 @cloup.option_group(
     "Options",
     cloup.option("--index", is_flag=True, help="Keep a README.md in each folder that links to its pages."),
@@ -70,7 +70,7 @@ async def sync(
     listing = everything = await all_pages(session, pack, extra_dirs=extra_dirs, **filters)
     for warning in listing.envelope.warnings:
         show_warning(warning)
-    if any(value not in (None, ()) for value in filters.values()):
+    if has_any(filters):
         everything = await all_pages(session, pack, extra_dirs=extra_dirs)
     docs = DocsFolder(folder, [pack] if pack else list(KINDS.values()), session.own_stores, dry_run)
     options = Options(verbatim, header_style, index, delete, extra_dirs)
@@ -96,15 +96,15 @@ def _report(run: "Sync", as_json: bool, quiet: bool, dry_run: bool) -> None:
         echo_json({outcome: sorted(paths) for outcome, paths in run.paths.items()} | {"failed": failed})
         return
     for slug, error in run.failed:
-        click.echo(f"Failed: {one_line(slug)}: {for_a_person(explained(error))}", err=True)
-    notes = {} if quiet else dict.fromkeys(run.paths["kept"], "Kept, because it was edited")
-    for outcome, note in _NOTES.items():
-        notes |= dict.fromkeys(
-            run.paths[outcome], "Would be deleted" if dry_run and outcome == "deleted" else note
-        )
-    echo(f"{note}: {one_line(path)}" for path, note in sorted(notes.items()))
+        note(f"Failed: {one_line(slug)}: {for_a_person(explained(error))}")
+    remarks = {} if quiet else dict.fromkeys(run.paths["kept"], "Kept, because it was edited")
+    for outcome, remark in (_REMARKS | ({"deleted": "Would be deleted"} if dry_run else {})).items():
+        remarks |= dict.fromkeys(run.paths[outcome], remark)
+    echo((f"{remark}: {one_line(path)}" for path, remark in sorted(remarks.items())), may_page=False)
     if not quiet:
-        counts = [f"{len(paths)} {name}" for name, paths in run.paths.items() if paths or name not in _NOTES]
+        counts = [
+            f"{len(paths)} {name}" for name, paths in run.paths.items() if paths or name not in _REMARKS
+        ]
         counts += [f"{len(run.failed)} failed"] if run.failed else []
         counts += ["stopped early"] if run.has_stopped else []
         echo([", ".join(counts) + (" (a dry run: nothing was changed)" if dry_run else "")])

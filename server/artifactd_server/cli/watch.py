@@ -1,21 +1,22 @@
 """`artifactd watch`."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
-import click
 import cloup
 
-from artifactd.client import ArtifactError
+from artifactd.client import ArtifactError, Event
 from artifactd.v1.pack_pb2 import ArtifactMetadata
 
-from ..formats.packs.kinds import Kind, kind_numbered
-from ..text import one_line
+from ..formats.packs.kinds import Kind, pack_name
+from ..text import one_line, shortened
 from . import params
 from .layout import MAX_CELL, created
-from .output import as_dict, echo, echo_json
+from .output import as_dict, echo, echo_json, note
 from .session import Session, with_session
+from .terminal import columns, wrapped
 
 
 @cloup.command()
@@ -31,31 +32,54 @@ async def watch(session: Session, pack: Kind | None, with_existing: bool, extra_
 
     It reconnects by itself, and repeats nothing: a pack that was only renamed is not new.
     """
-    last_note, digests = "", set[str]()
+    last_note, seen = "", _Seen()
 
-    def note(error: ArtifactError | None) -> None:
+    def on_connection(error: ArtifactError | None) -> None:
         nonlocal last_note
         if (
             text := f"Reconnecting: {error.cause}" if error else "Watching. Press Ctrl-C to stop."
         ) != last_note:
-            click.echo(one_line(text), err=True)
+            note(one_line(text))
         last_note = text
 
     events = session.client.watch(
-        pack.name if pack else None, on_connection=note, extra_artifact_dirs=extra_dirs
+        pack.name if pack else None, on_connection=on_connection, extra_artifact_dirs=extra_dirs
     )
     with suppress(asyncio.CancelledError):  # Ctrl-C is how it is meant to end.
         async with aclosing(events):
-            async for kind, metadata, is_initial in events:
-                is_news = kind == "changed" or (kind == "added" and metadata.json_sha256 not in digests)
-                digests.add(metadata.json_sha256)
-                if is_news and (with_existing or not is_initial):
-                    _print(kind, metadata, session.as_json)
+            async for event in events:
+                if seen.is_news(event) and (with_existing or not event.is_initial):
+                    _print(event.kind, event.metadata, session.as_json)
+
+
+class _Seen:
+    """Tells news from a rename or a copy, by what each path holds, or held when it was removed."""
+
+    def __init__(self) -> None:
+        self._digests: dict[str, str] = {}
+        self._paths = defaultdict[str, set[str]](set)
+        self._removed = set[str]()
+
+    def is_news(self, event: Event) -> bool:
+        path, digest = event.metadata.json_path, event.metadata.json_sha256
+        if event.kind == "removed":
+            self._removed.add(path)
+            return False
+        holders = self._paths[digest]
+        is_news = event.kind == "changed" or not holders
+        # What this path held before is no longer here, and a pack that was renamed is no longer there.
+        self._paths[self._digests.get(path, "")].discard(path)
+        holders -= holders & self._removed
+        holders.add(path)
+        self._removed.discard(path)
+        self._digests[path] = digest
+        return is_news
 
 
 def _print(event: str, pack: ArtifactMetadata, as_json: bool) -> None:
     if as_json:
         echo_json({"event": event, **as_dict(pack)}, indent=None)
     else:
-        kind = kind_numbered(pack.pack).name
-        echo([one_line(f"{event:7}  {created(pack)}  {kind}  {pack.slug}  {pack.title[:MAX_CELL]}")])
+        title = shortened(pack.title, MAX_CELL) if columns() else pack.title
+        row = one_line(f"{event:7}  {created(pack)}  {pack_name(pack.pack)}  {pack.slug}  {title}")
+        echo(wrapped(row, columns(), margin=9), may_page=False)

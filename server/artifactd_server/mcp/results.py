@@ -12,7 +12,7 @@ from ..formats.definitions.fields import CONDITIONS, LENGTHS
 from ..formats.definitions.inspection import EDITION
 from ..formats.definitions.replies import in_file_order, kind_name, plain
 from ..formats.documents.times import iso_millis
-from ..formats.packs.kinds import kind_numbered
+from ..formats.packs.kinds import KINDS, kind_numbered, pack_name
 
 # From our fields' names back to the file's keys.
 _FILE_KEYS = {name: key for key, name in (CONDITIONS | LENGTHS | EDITION).items()}
@@ -25,17 +25,17 @@ def enveloped(reply: Any, result: dict[str, Any]) -> dict[str, Any]:
 
 
 def metadata(pack: ArtifactMetadata) -> dict[str, Any]:
-    kind, counts = kind_numbered(pack.pack), pack.section_counts
+    name, counts = pack_name(pack.pack), pack.section_counts
     corpus = {"name": pack.corpus_used.name, "chunks_used": pack.corpus_used.chunks_used}
     result = {
-        "pack": kind.name,
+        "pack": name,
         "slug": pack.slug,
         "title": pack.title,
         "created_at": _time(pack, "created_at"),
         "weak": pack.weak,
         "corpus_used": corpus if pack.HasField("corpus_used") else None,
         "evidence_count": pack.evidence_count,
-        "section_counts": {key: counts[key] for key in kind.findings},
+        "section_counts": {key: counts[key] for key in (KINDS[name].findings if name in KINDS else counts)},
         "md_path": pack.md_path,
         "json_path": pack.json_path,
     }

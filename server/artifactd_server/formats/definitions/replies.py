@@ -9,6 +9,8 @@ from artifactd.v1.inspect_pb2 import ArtifactKind, Field, InspectArtifactRespons
 
 
 def kind_name(reply: InspectArtifactResponse) -> str:
+    if reply.artifact_kind not in ArtifactKind.values():  # From a newer server.
+        return "unknown"
     return ArtifactKind.Name(reply.artifact_kind).removeprefix("ARTIFACT_KIND_").lower()
 
 

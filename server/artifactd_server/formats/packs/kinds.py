@@ -55,3 +55,8 @@ def kind_numbered(number: Pack.ValueType) -> Kind:
         names = ", ".join(map(Pack.Name, _BY_NUMBER))
         raise invalid("pack is unset or unknown.", f"Use one of {names}.")
     return _BY_NUMBER[number]
+
+
+def pack_name(number: Pack.ValueType) -> str:
+    """For showing what a server sent, which may be newer than we are."""
+    return _BY_NUMBER[number].name if number in _BY_NUMBER else "unknown_pack"
