@@ -19,7 +19,9 @@ class Row(NamedTuple):
         return self.ours / self.theirs if self.unit == "calls/s" else self.theirs / self.ours
 
     def __str__(self):
-        target = "" if self.target is None else f"{self.target:g}" + " (missed)" * (self.ratio < self.target)
+        target = (
+            "" if self.target is None else f"{self.target:.3g}" + " (missed)" * (self.ratio < self.target)
+        )
         cells = (
             self.work,
             self.beside,

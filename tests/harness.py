@@ -7,6 +7,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import termios
 import threading
 import time
 import urllib.request
@@ -79,10 +80,12 @@ def cli(*arguments, **options):
     )
 
 
-def cli_on_a_terminal(*arguments):
+def cli_on_a_terminal(*arguments, columns=500, rows=500, **variables):
     screen, terminal = os.openpty()
-    shown = b""
-    with subprocess.Popen([*ARTIFACTD, *map(str, arguments)], stdout=terminal, stderr=terminal):
+    termios.tcsetwinsize(terminal, (rows, columns))
+    shown, env = b"", {"PATH": os.environ["PATH"], "TERM": "xterm", "LC_ALL": "C.UTF-8", **variables}
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    with subprocess.Popen([*ARTIFACTD, *map(str, arguments)], env=env, **streams):
         os.close(terminal)
         with suppress(OSError):  # How Linux says that the other end has closed.
             while more := os.read(screen, 65536):
@@ -163,8 +166,9 @@ class Client:
 class Server(Client):
     def __init__(self, *flags, env=None, command=ARTIFACTD, credentials=None, options=()):
         self._output = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        any_port = [] if "--listen" in flags else ["--listen", "127.0.0.1:0"]
         self.process = subprocess.Popen(
-            [*command, "serve", "--listen", "127.0.0.1:0", *map(str, flags)],
+            [*command, "serve", *any_port, *map(str, flags)],
             stdout=self._output,
             stderr=self._output,
             env={**os.environ, **(env or {})},

@@ -203,7 +203,7 @@ def test_bad_arguments_are_usage_errors(run, arguments):
         ('"$@" read probe --markdown >/dev/full', "No space left"),
         ('"$@" list >&-', "closed"),
         ('mkdir gone; cd gone; rmdir ../gone; "$@" sync docs', "working directory"),
-        ('"$@" list --artifact-root store/incident', "one level up"),
+        ('"$@" list --artifact-root store/incident', 'store" as the --artifact-root'),
     ],
 )
 def test_trouble_around_a_command_is_named(server, site, line, named):

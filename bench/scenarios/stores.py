@@ -1,7 +1,6 @@
 """Listing, searching and watching a large store."""
 
 import random
-import subprocess
 import threading
 import time
 from functools import partial
@@ -28,36 +27,6 @@ def listing(lab):
     firsts = [median(map(seconds, side)) for side in zip(*fresh, strict=True)]
     yield Row("list of 10,000, first call", PEER, *firsts, 10)
     yield Row("list of 10,000, later calls", PEER, *latencies(*fresh[0], calls=2, rounds=4), 55)
-
-
-def searching(lab):
-    for count, rounds, target in ((10_000, 5, 1), (100_000, 2, None)):
-        store = lab.store(count)
-        time.sleep(2)
-        ours = lab.ours(store)
-        calling(ours, "ListArtifacts")()
-        listed_memory = ours.memory()
-        # One word that few packs have and one that all have, so that neither side can stop early.
-        for word, how_many in (("worker-restarts-777", "few"), ("killed", "all")):
-            search = calling(ours, "ListArtifacts", content_query=word)
-            ripgrep = partial(subprocess.check_output, ["rg", "-l", "-i", "-F", word, store])
-            if how_many == "few":
-                yield Row(
-                    f"first search of {count:,}",
-                    "`rg -l -i -F`",
-                    seconds(search),
-                    *latencies(ripgrep, calls=1, rounds=1),
-                )
-            times = latencies(search, ripgrep, calls=2, rounds=rounds)
-            yield Row(f"repeated search of {count:,}, {how_many} match", "`rg -l -i -F`", *times, target)
-        yield Row(
-            f"peak memory, searching {count:,}",
-            "listing them",
-            ours.memory(),
-            listed_memory,
-            unit="MiB",
-        )
-        ours.stop()
 
 
 def watching(lab):
