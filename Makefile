@@ -1,6 +1,8 @@
 PYTHON ?= python3
 # The last release, 0.2.0. Its API and its clients must go on working.
 RELEASED := build/released/0a6209a
+# The first release, 0.1.0. The files that it exported must go on opening.
+FIRST := build/released/c1c8a52
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/dev.txt
 GENERATORS := .venv/.dev .venv/.interop build/.protoc build/.go-tools stubs/typescript/node_modules
@@ -52,9 +54,9 @@ dist: .venv/.interop ## Build the packages into dist/. Needs Node.js, JDK 17 and
 check-packages: .venv/.dev dist ## Install each package outside the checkout, and call a server with it
 	$(BIN)/pytest -q tests/packages
 
-test-interop: .venv/.dev .venv/.interop $(RELEASED) build/.go-tools tools/node_modules tools/sites/node_modules examples/clients/typescript/node_modules bench/peer/node_modules ## Test with real clients, proxies and site generators. .ci/run installs them
+test-interop: .venv/.dev .venv/.interop $(RELEASED) $(FIRST) build/.go-tools tools/node_modules tools/sites/node_modules examples/clients/typescript/node_modules bench/peer/node_modules ## Test with real clients, proxies and site generators. .ci/run installs them
 	$(MVN) --file stubs/java install
-	RELEASED=$(CURDIR)/$(RELEASED) $(BIN)/pytest -q tests/interop
+	RELEASED=$(CURDIR)/$(RELEASED) FIRST=$(CURDIR)/$(FIRST) $(BIN)/pytest -q tests/interop
 
 soak: .venv/.dev .venv/.soak ## Run the long fault, fuzz and load tests
 	SOAK=1 $(BIN)/pytest -q -s --timeout 1800 tests/safety tests/soak tests/test_watch.py
@@ -75,7 +77,7 @@ lock: .venv/.interop ## Pin requirements/ again after a change to pyproject.toml
 	$(PIP) --requirement $<
 	@touch $@
 
-$(RELEASED):
+$(RELEASED) $(FIRST):
 	mkdir -p $@.part
 	git archive $(@F) | tar -x -C $@.part
 	mv $@.part $@

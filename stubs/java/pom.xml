@@ -2,7 +2,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>com.artifactd</groupId>
   <artifactId>artifactd-stubs</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Generated Java messages and gRPC stubs for artifactd.v1</description>
 
   <properties>

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from example_clients import assert_it_works
-from harness import Server, cli
+from harness import EXISTS, Server, cli
 from samples import FORM
 
 
@@ -66,3 +66,22 @@ def test_its_page_tokens_and_exports_work_with_this_server(server, site, release
         assert cli("sync", site.out, "--server", server.address).stdout == "2 written, 0 unchanged, 0 kept\n"
     finally:
         old.stop()
+
+
+def test_an_export_by_the_first_release_is_recognized_and_an_edit_to_one_is_kept(server, site):
+    folder = os.environ["FIRST"]
+    first = Server(*site.flags, env={"PYTHONPATH": f"{folder}/server:{folder}/stubs/python"})
+    try:
+        assert first.call("ListArtifacts")["envelope"]["served_by"].endswith("/0.1.0")
+        for slug in ("a", "b", "edited"):
+            first.call("ExportToPath", **site.put(slug), **site.to(f"incident/{slug}.md"))
+    finally:
+        first.stop()
+    (edited := site.out / "incident/edited.md").write_text(mine := edited.read_text() + "Mine\n")
+    again = {"pack": "PACK_INCIDENT", "slug": "a", **site.to("incident/a.md")}
+    assert (server.outcome("ExportToPath", **again), server.info["same_content"]) == (EXISTS, "true")
+    assert server.call("ExportToPath", **again, overwrite_unedited=True)["overwrote"]
+    assert cli("sync", site.out, "--server", server.address).stdout.endswith(
+        "2 written, 0 unchanged, 1 kept\n"
+    )
+    assert edited.read_text() == mine

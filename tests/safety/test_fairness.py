@@ -53,11 +53,12 @@ def slow_to_search(start, site):
 
 
 @counts_reads
-def test_searches_read_each_pack_once_and_hold_up_no_listing(slow_to_search, site):
+@pytest.mark.parametrize("field", ["content_query", "similar_to_text"])
+def test_searches_read_each_pack_once_and_hold_up_no_listing(slow_to_search, site, field):
     server, size = slow_to_search
     before = bytes_read(server)
     searches = [
-        server.begin("ListArtifacts", content_query=f"absent{n}", extra_artifact_dirs=[site.extra] * (n % 2))
+        server.begin("ListArtifacts", **{field: f"absent{n}"}, extra_artifact_dirs=[site.extra] * (n % 2))
         for n in range(40)
     ]
     eventually(lambda: bytes_read(server) > before + size / 4)
@@ -68,15 +69,15 @@ def test_searches_read_each_pack_once_and_hold_up_no_listing(slow_to_search, sit
 
 
 @counts_reads
-def test_a_search_stops_when_its_caller_leaves(start, site):
+@pytest.mark.parametrize("field", ["content_query", "similar_to_text"])
+def test_a_search_stops_when_its_caller_leaves(start, site, field):
     for n in range(2000):
-        site.put(
-            f"p{n}", title=str(n), notes=["x"] * 2000
-        )  # Too small to take a turn, where it would also be stopped.
+        # Too small to take a turn, where it would also be stopped.
+        site.put(f"p{n}", title=str(n), notes=["x"] * 2000)
     server, size = start(), sum(path.stat().st_size for path in site.store.glob("*/*.json"))
     time.sleep(2.1)
     server.call("ListArtifacts")
-    before, search = bytes_read(server), server.begin("ListArtifacts", content_query="absent")
+    before, search = bytes_read(server), server.begin("ListArtifacts", **{field: "absent"})
     eventually(lambda: bytes_read(server) > before + size / 50)
     search.cancel()
     time.sleep(2)

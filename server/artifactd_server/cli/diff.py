@@ -17,7 +17,7 @@ from ..text import one_line
 from . import params
 from .failures import CommandError
 from .filters import all_pages, filter_options, has_any
-from .layout import MAX_CELL, created, dim, heading, inline, leading_key, lines
+from .layout import MAX_CELL, dated, dim, heading, inline, leading_key, lines
 from .output import warn
 from .session import Session, with_session
 from .slugs import complete_source, folders_for, named_pack, with_pack
@@ -71,8 +71,8 @@ async def _two_newest(
 
 
 def _differences(reply: DiffArtifactsResponse) -> Iterator[str]:
-    yield style(f"--- {one_line(reply.before.slug)}  {created(reply.before)}", fg="red")
-    yield style(f"+++ {one_line(reply.after.slug)}  {created(reply.after)}", fg="green")
+    yield from (style(line, fg="red") for line in dated(f"--- {reply.before.slug}", reply.before))
+    yield from (style(line, fg="green") for line in dated(f"+++ {reply.after.slug}", reply.after))
     for section in reply.sections:
         yield from heading(one_line(section.name))
         yield from (style(f"  - {_brief_value(value)}", fg="red") for value in section.removed)

@@ -27,6 +27,12 @@ def created(metadata: ArtifactMetadata) -> str:
     return f"{metadata.created_at.ToDatetime():%Y-%m-%d %H:%MZ}"
 
 
+def dated(text: str, metadata: ArtifactMetadata) -> list[str]:
+    """A line that ends in a pack's date, or two lines if one would wrap."""
+    line, room = f"{one_line(text)}  {created(metadata)}", columns()
+    return [line] if room is None or cells(line) <= room else [one_line(text), f"    {created(metadata)}"]
+
+
 def leading_key(entry: Mapping[str, Any]) -> str | None:
     return next((key for key in _LEADING if key in entry), None)
 

@@ -14,7 +14,7 @@ from ..formats.packs.kinds import pack_name
 from ..formats.packs.sections import Item, pack_in, sections
 from ..text import one_line
 from . import params
-from .layout import created, dim, heading, lines, noted_table
+from .layout import dated, dim, heading, lines, noted_table
 from .output import echo_markdown, warn
 from .session import Session, with_session
 from .slugs import complete_source, named_pack, with_pack
@@ -71,8 +71,10 @@ async def read(
 def _brief(reply: ReadArtifactResponse, with_excerpts: bool) -> Iterator[str]:
     metadata = reply.metadata
     yield style(one_line(metadata.title), bold=True)
-    facts = dim("  ".join([pack_name(metadata.pack), metadata.slug, created(metadata)]))
-    yield facts + (style("  weak", fg="yellow") if metadata.weak else "")
+    facts = f"{pack_name(metadata.pack)}  {metadata.slug}"
+    yield from map(dim, dated(facts, metadata))
+    if metadata.weak:
+        yield style("This brief is weak: it rests on little evidence.", fg="yellow")
     if not reply.artifact.WhichOneof("pack"):
         yield from ("", "This kind of pack is newer than this command. Upgrade it, or pass --markdown.")
         return

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from .. import limits
 from ..formats.packs.terms import Terms, terms_of_pack
 from .entries import Entry
-from .texts import Search
+from .texts import Reading, Search
 
 CAPACITY = 128 * limits.MIB
 _PACK_BYTES = 200  # What each pack takes outside SQLite.
@@ -75,9 +75,11 @@ class Likeness:
 
     def __init__(self) -> None:
         self._index = _Index()
+        self._reading = Reading()
 
     def rank(self, query: Terms, entries: Sequence[Entry], search: Search) -> Ranking:
         wanted, by_digest = query.words | query.pairs, {entry.summary.digest: entry for entry in entries}
+        # A full index that is mostly of other packs, such as deleted ones, is begun again.
         if self._index.is_full and 2 * len(self._index.packs.keys() & by_digest) < len(self._index.packs):
             self._index = _Index()
         index = self._index
@@ -94,16 +96,18 @@ class Likeness:
             return _Pack(number, _divisor(terms))
 
         for digest, entry in by_digest.items() if wanted else ():
-            packs[digest] = index.packs.get(digest) or search.read(entry, partial(take_in, digest))
+            if not (known := index.packs.get(digest)):
+                with self._reading.alone(entry):
+                    known = index.packs.get(digest) or search.read(entry, partial(take_in, digest))
+            packs[digest] = known
 
         # In a long paste, many usual lines would outvote the one rare line, so rarity counts for more there.
         power = min(max(len(wanted) / 20, 1), 5)
         sums, weights = {pack.number: 0.0 for pack in packs.values()}, {}
         for term in sorted(wanted):  # In one order, so that replicas round alike.
             search.call.check()
-            if holders := list(
-                filter(sums.__contains__, chain(index.holders(term), unindexed_holders[term]))
-            ):
+            holders = [*filter(sums.__contains__, index.holders(term)), *unindexed_holders.get(term, ())]
+            if holders:
                 weights[term] = weight = math.log(1 + len(packs) / len(holders)) ** power
                 for number in holders:
                     sums[number] += weight

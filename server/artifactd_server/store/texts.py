@@ -42,6 +42,16 @@ class Search:
         return use(None, False)
 
 
+class Reading:
+    """A lock for each pack, so that two searches in different lanes do not both read it."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[Entry, threading.Lock] = WeakValueDictionary()
+
+    def alone(self, entry: Entry) -> threading.Lock:
+        return self._locks.setdefault(entry, threading.Lock())
+
+
 class Texts:
     """What `extract` makes of each pack, by digest. Packs that do not fit are read again for each search."""
 
@@ -50,7 +60,7 @@ class Texts:
         self._capacity = capacity
         # Not an LRU cache: a search visits every pack in turn, so a store that did not fit would never hit.
         self._by_digest: dict[bytes, bytes] = {}
-        self._being_read: WeakValueDictionary[Entry, threading.Lock] = WeakValueDictionary()
+        self._reading = Reading()
         self._size = 0
 
     def make_room(self, entries: Sequence[Entry]) -> None:
@@ -72,7 +82,6 @@ class Texts:
                 self._size += len(text) + _OVERHEAD
             return text
 
-        # A search with other extra dirs is in another lane, and may be reading this very pack.
-        with self._being_read.setdefault(entry, threading.Lock()):
+        with self._reading.alone(entry):
             text = self._by_digest.get(entry.summary.digest)
             return search.read(entry, remembered) if text is None else text

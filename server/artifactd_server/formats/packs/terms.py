@@ -31,11 +31,12 @@ jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun am p
 """
 _COMMON_WORDS = frozenset(_COMMON.split())
 
-_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"  # They have no spaces, so each is a word.
-_LONGEST_WORD = 40
-_WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\W_{_IDEOGRAPHS}]{{1,{_LONGEST_WORD}}}")
-# The parts of a UUID would pass for codes, and a terminal's colour would stick to the next word.
-_NOISE = re.compile(r"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}|\x1b\[[0-9;]*m")
+# Chinese and Japanese have no spaces, so each of their characters is a word.
+_IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]")
+# One that starts with a digit, or is longer than this, is a number or an ID.
+_WORD = re.compile(r"\b[^\W\d]\w{0,39}\b")
+_UUID = re.compile(r"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}")  # Its parts would pass for codes.
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # It would stick to the next word.
 _CODE = re.compile(r"[a-z]{1,5}\d{1,5}[a-z]?")  # Such as E11000, sha256 or k8s.
 _SHORT_HEX = re.compile(r"(?!.\d+\Z)[0-9a-f]+")
 _NUMBERED = re.compile(r"(\D*[g-z]\D*)\d+")  # Such as executor12.
@@ -50,8 +51,9 @@ class Terms(NamedTuple):
 
 
 def terms_of(text: str) -> Terms:
-    terms = Terms(set(), set())
-    for line in set(_NOISE.sub(" ", loosely_folded(well_formed(text))).splitlines()):
+    terms, text = Terms(set(), set()), _COLOUR.sub(" ", _UUID.sub(" ", loosely_folded(well_formed(text))))
+    spaced = text if text.isascii() else _IDEOGRAPH.sub(r" \g<0> ", text)
+    for line in set(spaced.replace("_", " ").splitlines()):
         words = list(filter(None, map(_stem, _WORD.findall(line))))
         terms.words.update(words)
         terms.pairs.update(map("_".join, pairwise(words)))
@@ -84,7 +86,8 @@ def best_matches(pack: Any, weights: Mapping[str, float]) -> list[Match]:
 
 def spans_in_common(text: str, terms: Terms) -> Iterator[tuple[int, int]]:
     """Where a text has words that are among these terms."""
-    return (word.span() for word in _WORD.finditer(text) if _stem(loosely_folded(word[0])) in terms.words)
+    runs = re.finditer(rf"{_IDEOGRAPH.pattern}|(?:(?!{_IDEOGRAPH.pattern})[^\W_])+", text)
+    return (run.span() for run in runs if terms_of(run[0]).words & terms.words)
 
 
 def _notable(pack: Any) -> Iterator[tuple[Where, str]]:

@@ -306,7 +306,7 @@ type Envelope struct {
 	ElapsedMs float64 `protobuf:"fixed64,5,opt,name=elapsed_ms,json=elapsedMs,proto3" json:"elapsed_ms,omitempty"`
 	// Always "local".
 	Backend string `protobuf:"bytes,6,opt,name=backend,proto3" json:"backend,omitempty"`
-	// The replica's host name and version, as in "web-1 artifactd/0.2.0".
+	// The replica's host name and version, as in "web-1 artifactd/0.3.0".
 	ServedBy string `protobuf:"bytes,7,opt,name=served_by,json=servedBy,proto3" json:"served_by,omitempty"`
 	// The caller's `x-request-id` (cut to 256 bytes), or else a new ID. The
 	// call's log line has the same value.

@@ -265,7 +265,7 @@ class Envelope(_message.Message):
     backend: _builtins.str
     """Always "local"."""
     served_by: _builtins.str
-    """The replica's host name and version, as in "web-1 artifactd/0.2.0"."""
+    """The replica's host name and version, as in "web-1 artifactd/0.3.0"."""
     run_id: _builtins.str
     """The caller's `x-request-id` (cut to 256 bytes), or else a new ID. The
     call's log line has the same value.

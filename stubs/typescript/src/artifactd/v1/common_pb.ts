@@ -101,7 +101,7 @@ export type Envelope = Message<"artifactd.v1.Envelope"> & {
   backend: string;
 
   /**
-   * The replica's host name and version, as in "web-1 artifactd/0.2.0".
+   * The replica's host name and version, as in "web-1 artifactd/0.3.0".
    *
    * @generated from field: string served_by = 7;
    */
