@@ -8,6 +8,8 @@ from .errors import ConfigError
 
 
 class Endpoint(NamedTuple):
+    """An IP address and a port, with any host name already resolved."""
+
     family: socket.AddressFamily
     host: str
     port: int

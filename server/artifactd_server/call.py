@@ -15,13 +15,14 @@ Result = TypeVar("Result")
 
 
 class Work(Enum):
-    """What a step does. Each kind has threads of its own, so that a slow kind cannot hold up a quick one."""
+    """The kinds of step. Each has threads of its own, so that a slow kind cannot hold up a quick one."""
 
     READ = auto()  # The only kind that may run on the event loop.
     BATCH = auto()
-    LINKED_READ = auto()  # Either of those, once it has met a link, which can lead to any mount.
+    LINKED_READ = auto()  # A READ or a BATCH that has met a link, which can lead to any mount.
     WRITE = auto()
-    SCAN = auto()  # The only kind that goes on after its caller has left, since the next caller gains by it.
+    # The only kind that is finished after its caller has left, since the next caller can use its result.
+    SCAN = auto()
     SEARCH = auto()
     WATCH = auto()
 
@@ -34,7 +35,7 @@ class Call(ABC):
         self.path = ""  # The file that the call was about.
         self.source = ""  # The pack that an export copied.
         self.reason = ""  # Why it failed, if it failed with the status OK.
-        self.follows_links = True  # If not, a link must raise `LinkMet`.
+        self.follows_links = True  # If False, a step that meets a link must raise `LinkMet`.
         self.watched_roots: Collection[Root] = ()
 
     @abstractmethod
@@ -43,11 +44,11 @@ class Call(ABC):
 
     @abstractmethod
     def hold(self, size: int) -> None:
-        """In a step, wait for the memory to take up a further document of `size` bytes."""
+        """In a step, wait until there is memory to read and parse one more document of `size` bytes."""
 
     @abstractmethod
     def let_go(self) -> None:
-        """In a step, give back the memory for all the documents that it holds."""
+        """In a step, give back all the memory that `hold` has reserved."""
 
     @abstractmethod
     def check(self) -> None:

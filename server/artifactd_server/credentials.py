@@ -14,11 +14,15 @@ from .settings import Settings
 
 
 class Bearer(NamedTuple):
+    """Whom a token stands for, and whether they may export."""
+
     name: str
     may_export: bool
 
 
 class Tokens:
+    """The tokens in a --token-file, for looking up who sent one."""
+
     def __init__(self, content: bytes) -> None:
         self._bearers: dict[bytes, Bearer] = {}
         for number, line in numbered_lines(content, "--token-file"):
@@ -35,7 +39,7 @@ class Tokens:
 
     def bearer(self, authorization: str) -> Bearer:
         scheme, _, token = authorization.partition(" ")
-        # Digests have one length and all are compared, so the time taken tells nothing of any token.
+        # Every digest is compared, and all have the same length, so timing reveals nothing about a token.
         offered = _digest(token.strip())
         matches = [bearer for digest, bearer in self._bearers.items() if hmac.compare_digest(digest, offered)]
         if scheme.lower() != "bearer" or not matches:
@@ -45,13 +49,18 @@ class Tokens:
 
 
 class TlsFiles(NamedTuple):
+    """The contents of the server's PEM files."""
+
     cert: bytes
     key: bytes
     client_ca: bytes | None = None
 
 
 class Credentials:
-    """A supervisor watches these too, and hands the last good set to each worker that it starts."""
+    """The server's tokens, TLS files and origin headers, which are reloaded when they change.
+
+    A supervisor reloads them too, so that each worker that it starts gets the last good set.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.tokens = (

@@ -15,7 +15,10 @@ class Encoded(NamedTuple):
 
 
 def encode(reply: Any, *warnings: str) -> Encoded:
-    """Encode a reply, taking its envelope out: not every protobuf library merges a field that comes twice."""
+    """Encode a reply without its envelope.
+
+    The service adds the envelope later, and not every protobuf library merges a field that comes twice.
+    """
     own = tuple(reply.envelope.warnings)
     reply.ClearField("envelope")
     return Encoded(reply.SerializeToString(), (*warnings, *own))
@@ -31,7 +34,7 @@ def as_field(number: int, message: bytes) -> bytes:
 
 
 def bounded(warnings: Sequence[str]) -> list[str]:
-    """Warnings as an envelope may have them: few, short, and each on one line."""
+    """Cut warnings down to fit an envelope: few, short, and each on one line."""
     if len(warnings) > limits.WARNINGS:
         warnings = [*warnings[: limits.WARNINGS - 1], "There are more warnings than fit here."]
     return [clip(one_line(warning), limits.WARNING_BYTES) for warning in warnings]

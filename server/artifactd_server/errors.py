@@ -30,7 +30,8 @@ _STATUSES = {
     Reason.SHUTTING_DOWN: "UNAVAILABLE",
     Reason.INTERNAL: "INTERNAL",
 }
-# These say that the artifact is at fault, not the request or the server. An inspect has them in its reply.
+# The reasons that blame the artifact, not the request or the server. InspectArtifact and ListRegistry report
+# them in the reply's `error` field.
 LOAD_FAILURES = {
     "ARTIFACT_NOT_FOUND",
     "AMBIGUOUS_IDENTITY",
@@ -64,7 +65,7 @@ class Failure(Exception):
 
     @property
     def is_io_error(self) -> bool:
-        """Whether it says nothing of the file, so that passing over the file would shorten an answer."""
+        """Whether the storage failed, not this one file. Skipping the file would then hide a good pack."""
         is_storage = self.reason in (Reason.STORAGE_FAILED, Reason.STORAGE_FULL)
         return is_storage and not isinstance(self, AccessDenied)
 
@@ -73,7 +74,7 @@ class Failure(Exception):
         return ToolError(code=self.code, message=str(self), hint=self.hint, retryable=retryable)
 
     def without_frames(self) -> Self:
-        """The frames that it passed through hold documents, whose memory may be about to go to others."""
+        """Drop the traceback, whose frames would keep parsed documents in memory after their step ends."""
         self.__context__ = self.__cause__ = self.__traceback__ = None
         return self
 

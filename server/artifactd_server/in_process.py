@@ -19,10 +19,10 @@ from .telemetry.recorder import Recorder
 
 
 class InProcess:
-    """Calls take the same way as on a server, less gRPC and the check of who is calling."""
+    """Runs each call as a server would, but without gRPC and without checking who is calling."""
 
     def __init__(self, grants: Grants) -> None:
-        log.start()  # For a bug's traceback, and a file of headers that fails to reload.
+        log.start()  # The log shows a bug's traceback, and any failure to reload --origin-headers.
         if headers := load_headers(grants.origin_headers):
             headers.watch()
         origins = Origins(grants.allow_origins, headers, uses_proxies=True)

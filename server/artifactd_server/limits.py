@@ -13,7 +13,7 @@ WARNING_BYTES = 1000
 
 # What a default client accepts, less room for an envelope full of warnings and a page token.
 REPLY_BYTES = 4 * MIB - 128 * KIB
-# Up to this size, a document or a reply is too small to wait for a thread or for memory.
+# A document or a reply up to this size does not wait for a thread or for memory.
 SMALL_BYTES = 64 * KIB
 
 DEFAULT_ITEMS = 100
@@ -25,7 +25,8 @@ QUERY_WORDS = 32
 CITED_PATHS = 64
 SIMILAR_TEXT_BYTES = 64 * KIB
 
-# A file that has been still for this long is finished. A container's CPU limit pauses a writer for half that.
+# A file that has not changed for this long is taken to be finished. A container's CPU limit can pause a
+# writer for half as long.
 WRITER_PAUSE_SECONDS = 0.2
 
 FETCH_SECONDS = 10
@@ -35,5 +36,5 @@ FETCHES = 64
 WATCHES = 2000
 WATCHED_FOLDER_SETS = 64
 
-# The calls that may wait for any one thing. The next is OVERLOADED.
+# How many calls may wait in any one queue. The next one fails as OVERLOADED.
 BACKLOG = 256

@@ -28,7 +28,8 @@ _last_caller: list[Any] = []
 def is_own_user(peer: str, listeners: tuple[Endpoint, ...]) -> bool:
     """Whether `peer`, as gRPC spells it, is connected to us as our own user or as root.
 
-    Only an established socket counts, since a closed one reports root. If the look-up fails, it is not.
+    Only an established socket counts, because the kernel says that root owns a closed one. If the look-up
+    fails, the answer is False.
     """
     try:
         owners = set(starmap(_owner, _connections(peer, listeners)))
@@ -49,7 +50,7 @@ def kernel_owner(client: Endpoint, listener: Endpoint) -> int | None:
 
 
 def psutil_owner(client: Endpoint, listener: Endpoint) -> int | None:
-    """Where there is no sock_diag, a user may list the connections of their own processes."""
+    """Find the owner without sock_diag, by listing the connections of each process that we may inspect."""
     import psutil
 
     def is_the_client(connection: Any) -> bool:
@@ -57,7 +58,7 @@ def psutil_owner(client: Endpoint, listener: Endpoint) -> int | None:
         wanted = [(end.host, end.port) for end in (client, listener)]
         return bool(connection.status == psutil.CONN_ESTABLISHED and ends == wanted)
 
-    # The last caller first, since going through every process takes far longer than a call.
+    # Try the last caller's process first, since going through all of them takes far longer than a call.
     for process in chain(_last_caller, psutil.process_iter()):
         with suppress(psutil.Error):
             if any(map(is_the_client, process.net_connections("tcp"))):

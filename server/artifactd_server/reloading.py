@@ -15,7 +15,7 @@ Value = TypeVar("Value")
 
 
 class Reloading(Generic[Value]):
-    """The last value that `parse` could make of some files, given as flag -> path."""
+    """What `parse` makes of some files, given as flag -> path. A bad reload keeps the last good value."""
 
     def __init__(self, files: dict[str, str], parse: Callable[..., Value]) -> None:
         self._files = files
@@ -31,7 +31,7 @@ class Reloading(Generic[Value]):
         while True:
             time.sleep(RELOAD_SECONDS)
             try:
-                # By content, since a rotation can keep the size and the time.
+                # Compare the contents, since a rotated file can keep its size and its time.
                 if (contents := self._read()) != self._contents:
                     self.value, self._contents = self._parse(*contents), contents
                     log.event("info", "reloaded", flags=list(self._files))
@@ -54,6 +54,6 @@ class Reloading(Generic[Value]):
 def numbered_lines(content: bytes, flag: str) -> Iterator[tuple[int, str]]:
     """The lines that are not comments. An error may give a line's number, but never its text."""
     lines = [line.strip() for line in content.decode("utf-8-sig", errors="replace").splitlines()]
-    if not any(lines):  # As a file is for an instant while it is rewritten.
+    if not any(lines):  # A file is empty for an instant while it is rewritten.
         raise ConfigError(f"The {flag} is empty. If that is meant, leave a # comment in it.")
     return ((number, line) for number, line in enumerate(lines, 1) if line and not line.startswith("#"))

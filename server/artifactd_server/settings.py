@@ -7,7 +7,7 @@ from .guard.roots import Root
 
 @dataclass(frozen=True)
 class Grants:
-    """What callers may touch."""
+    """The *grants*: the folders and origins that the operator lets callers use."""
 
     artifact_roots: tuple[Root, ...]
     read_roots: tuple[Root, ...] = ()

@@ -43,17 +43,18 @@ def quoted(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """The same for texts that differ only in case or in Unicode normal form. Accents count."""
+    """Fold a text, so that differences of case and Unicode normal form vanish. Accents still count."""
     if text.isascii():
         return text.lower()
     if len(text) > 1000:
-        # Normalizing is quadratic in a run of marks. UAX #15's stream-safe format breaks long ones up.
+        # Normalizing a run of combining marks takes quadratic time, so break up long runs as UAX #15's
+        # stream-safe format does.
         text = _thirty_marks().sub("\\g<0>\u034f", text)
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
 
 
 def loosely_folded(text: str) -> str:
-    """As `folded`, and also the same whatever the accents on Latin letters or the curl of apostrophes."""
+    """Like `folded`, but also drop the accents on Latin letters and straighten apostrophes."""
     if text.isascii():
         return text.lower()
     bare = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", folded(text)))

@@ -4,5 +4,5 @@ It performs each operation itself and never hands back a checked path. Every nam
 opened relative to its parent's descriptor with O_NOFOLLOW, so the kernel follows no link for us,
 and swapping a folder for a link in mid-request gains nothing.
 
-It trusts the path to a root, and cannot see through hard links or bind mounts: docs/security.md.
+It trusts the path to a root, and cannot see through hard links or bind mounts. See docs/security.md.
 """

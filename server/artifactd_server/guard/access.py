@@ -1,6 +1,7 @@
 """Giving a replacement the owner, mode, ACL and extended attributes of the file that it replaces.
 
-Where our rights or the file system do not let all of that be kept, nobody gains access.
+If our rights or the file system do not let us keep all of that, the new file is made stricter, so that nobody
+gains access.
 """
 
 import errno
@@ -20,10 +21,11 @@ _REFUSALS = {errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EINVAL, errno.ENODA
 
 
 def inherit(descriptor: int, folder: int, name: str, old: Status) -> None:
-    """`descriptor` is the new file, as yet open to us alone. The old one is `name` in `folder`."""
+    """`descriptor` is the new file, which only we can open so far. The old one is `name` in `folder`."""
     keeps_group = _keep_owner(descriptor, old)
     mode = old.st_mode & 0o777
-    if not keeps_group:  # People move between "group" and "others", so each gets only what both had.
+    # A change of group moves people between "group" and "others", so each gets only the rights that both had.
+    if not keeps_group:
         both = mode >> 3 & mode & 0o7
         mode = mode & 0o700 | both << 3 | both
     if hasattr(os, "listxattr"):
@@ -40,7 +42,7 @@ def inherit(descriptor: int, folder: int, name: str, old: Status) -> None:
 
 
 def _keep_owner(descriptor: int, old: Status) -> bool:
-    """A member may set the group, and only root the owner. Return whether the group is kept."""
+    """Keep the group if we are a member of it, and the owner if we are root. Return whether the group is."""
     new = os.fstat(descriptor)
     with suppress(OSError):
         if new.st_gid != old.st_gid:
@@ -51,7 +53,7 @@ def _keep_owner(descriptor: int, old: Status) -> bool:
 
 
 def _names(file: int | str) -> list[str]:
-    """The ACL comes last, since it may take away our right to set the rest."""
+    """The names of a file's attributes. The ACL is last, since it may remove our right to set the rest."""
     try:
         names = os.listxattr(file, follow_symlinks=isinstance(file, int))
     except OSError as error:
@@ -73,7 +75,11 @@ def _copy(name: str, old_path: str, descriptor: int, keeps_group: bool) -> bool:
 
 
 def _for_another_group(acl: bytes) -> bytes:
-    """The new owning group gets nothing, and the old one's members, now others, no more than they had."""
+    """Adapt an ACL to a file whose owning group has changed, so that nobody gains access.
+
+    The new group gets no rights. The old group's members become "others", so others get no more than that
+    group had.
+    """
     entries = list(_ACL_ENTRY.iter_unpack(acl[_ACL_HEADER_BYTES:]))
     most = {_ACL_OWNING_GROUP: 0, _ACL_OTHERS: 0o7}
     for tag, rights, _ in entries:

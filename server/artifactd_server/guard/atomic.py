@@ -18,7 +18,7 @@ _NO_HARD_LINKS = {errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS}
 
 
 class Slot:
-    """The last name of `path`, in its open folder."""
+    """A *slot*: one file name in a folder that is held open. There may be no file of that name yet."""
 
     def __init__(self, folder: int, path: str) -> None:
         self._folder = folder
@@ -37,7 +37,7 @@ class Slot:
         return status
 
     def read(self, size: int) -> bytes | None:
-        """The file's content, or None if it is gone, closed to us or longer than `size`."""
+        """The file's content, or None if it is gone, we may not read it, or it is longer than `size`."""
         try:
             descriptor = os.open(self._name, READ | os.O_NOFOLLOW, dir_fd=self._folder)
         except (PermissionError, FileNotFoundError):
@@ -47,7 +47,7 @@ class Slot:
         return content if len(content) <= size else None
 
     def write(self, content: bytes, old: Status | None, last_look: Callable[[], bool]) -> bool:
-        """Replace the `old` file, or with none take a free name. Return whether that was done.
+        """Replace the `old` file or, if that is None, create one unless it exists. Return whether it did.
 
         `last_look` runs when the bytes are on disk but not yet visible, and can call the write off.
         """

@@ -1,4 +1,4 @@
-"""Noticing a root that is lost or hung. Each has its own thread: a dead mount hangs whoever looks."""
+"""Noticing a root that is lost or hung. Each is checked on its own thread, which a dead mount may hang."""
 
 import threading
 import time
@@ -13,10 +13,10 @@ _START_SECONDS = 2
 
 
 class Monitor:
-    """What the latest look at each root showed."""
+    """The result of the latest check of each root."""
 
     def __init__(self, roots: Sequence[Root]) -> None:
-        """Wait briefly for a first look at each root, which tells where it leads."""
+        """Start the checks. Wait briefly for the first of each, which finds the root's real path."""
         self._is_lost = dict.fromkeys(roots, False)
         self._answered = dict.fromkeys(roots, time.monotonic())
         first_looks = {root: threading.Event() for root in roots}

@@ -24,15 +24,15 @@ class Mounted(NamedTuple):
     type: str
 
 
-# By mount point, the lowest first.
+# What is mounted at each mount point, from the bottom one to the visible one.
 Stacks = dict[str, list[Mounted]]
 
 
 class MountTable:
-    """This process's mounts. The kernel says when they change, so a look costs one system call."""
+    """This process's mounts. The kernel says when they change, so checking them costs one system call."""
 
     def __init__(self) -> None:
-        self.fullest: Stacks = {}  # Each point as it was before any unmount that has not been made good.
+        self.fullest: Stacks = {}  # The current mounts, plus any that were unmounted and have not come back.
         self._stacks: Stacks = {}
         self._lost: list[str] = []
         self._lock = threading.Lock()
@@ -43,14 +43,14 @@ class MountTable:
             self._read()
 
     def lost_points(self) -> list[str]:
-        """Where a volume was mounted, and what lay under it now shows."""
+        """The mount points whose volume has been unmounted, so that the folder under it shows instead."""
         with self._lock:
             if self._changes.poll(0):
                 self._read()
             return self._lost
 
     def recall(self, fullest: Stacks) -> None:
-        """Take over what a parent process has seen."""
+        """Adopt the supervisor's `fullest`, to learn of volumes that were lost before this worker began."""
         with self._lock:
             self.fullest = fullest
             self._compare()

@@ -14,7 +14,7 @@ from .reading import Reader
 
 
 class Notices:
-    """Those for the files in some folders. Its descriptor is closed when it is dropped."""
+    """The inotify notices for some folders. The descriptor is closed when this object is dropped."""
 
     def __init__(self, reader: Reader, folders: Sequence[str]) -> None:
         self._reader = reader
@@ -31,7 +31,8 @@ class Notices:
         events = flags.MODIFY | flags.ATTRIB | flags.MOVED_TO | flags.MOVED_FROM | flags.DELETE
         self._folders_by_watch = {}
         for path in self._folders:
-            # A user may have only so many subscriptions, and a scan will say what is wrong with a folder.
+            # Errors are ignored: a user may have only so many subscriptions, and the next scan reports a bad
+            # folder.
             with suppress(OSError, Failure), self._reader.folder(path) as folder:
                 self._inotify = self._inotify or INotify()
                 if folder:  # By its descriptor, so that the kernel follows no link for us.

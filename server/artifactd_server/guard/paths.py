@@ -14,7 +14,7 @@ PATH_BYTES = 4095
 
 @lru_cache(1024)
 def clean(path: str, field: str, *suffixes: str) -> str:
-    """Return `path` without `.` names or spare slashes, or refuse it in the name of request `field`."""
+    """Return `path` without `.` names or spare slashes. If it is refused, the error names `field`."""
     if not path.startswith("/"):
         raise _bad(field, path, "is not absolute", "Give a path on the server that starts with /.")
     if _size(path) > PATH_BYTES:
@@ -37,7 +37,7 @@ def clean_all(folders: Sequence[str], field: str) -> list[str]:
 
 
 def is_slug(text: str) -> bool:
-    """Whether `text` and `.json` make a file name that a request can spell."""
+    """Whether `text` plus `.json` is a file name that a request may ask for."""
     if text in ("", ".", "..") or "/" in text or "\0" in text or well_formed(text) != text:
         return False
     return _size(text) + len(".json") <= NAME_BYTES

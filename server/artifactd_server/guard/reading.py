@@ -22,12 +22,13 @@ READ = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
 COARSEST_CLOCK_NANOS = 2 * 10**9  # That of FAT, and of some SMB servers.
 
 Status = os.stat_result
-# Is told a file's size before its bytes are read, and may raise to call the read off.
+# A callback that gets a file's size before the file is read. It may raise to call the read off.
 OnSize = Callable[[int], None]
 
-# The same for two routes to one file.
+# Identifies a file, whichever path or link led to it.
 file_id: Callable[[Status], tuple[int, int]] = attrgetter("st_dev", "st_ino")
-# Changes when a file is written or replaced, unless that is within one tick of its file system's clock.
+# A file's *version* changes when it is written or replaced, unless that happens within the same tick of its
+# file system's clock.
 version: Callable[[Status], tuple[int, ...]] = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 
 
@@ -39,7 +40,8 @@ class File(NamedTuple):
 
 
 def trusted_version(status: Status, before_reading_nanos: int) -> int | None:
-    """A hash of the version, or None if the file is so new that it could change again and keep it."""
+    """A hash of the version, or None if the file is so new that another write might not change its version.
+    """
     return hash(version(status)) if status.st_ctime_ns < before_reading_nanos - COARSEST_CLOCK_NANOS else None
 
 
@@ -49,7 +51,7 @@ def is_fresh(status: Status) -> bool:
 
 
 class Reader:
-    """Without `follow_links`, a link anywhere below a root raises `LinkMet`."""
+    """Reads files under the readable roots. Without `follow_links`, a link below a root raises `LinkMet`."""
 
     def __init__(
         self, artifact_roots: Sequence[Root], read_roots: Sequence[Root], follow_links: bool = True
@@ -65,7 +67,7 @@ class Reader:
         return folders
 
     def root_of(self, clean_path: str) -> Root:
-        """It refuses a path that is under none."""
+        """The root that a path is under. It fails if there is none."""
         return self._roots.locate(clean_path).root
 
     def json_path(self, requested: str, extra_dirs: Sequence[str], *suffixes: str) -> str:
@@ -94,7 +96,7 @@ class Reader:
             raise _not_a_file(path) if is_socket else storage_failure(error, "read", path) from error
 
     def holds(self, folder: str, name: str) -> bool:
-        """Whether `folder` has anything called `name`. Where it has not, this is quicker than a read."""
+        """Whether `folder` has anything called `name`. For a missing file, this is quicker than a read."""
         try:
             _, descriptor = self._roots.open(folder, PASS_THROUGH)
             if descriptor is None:
@@ -143,7 +145,7 @@ class Reader:
 
 
 class Folder:
-    """Anything but a plain file in it takes the reader's full walk."""
+    """An open folder. Its regular files are opened directly, and links go through the reader's checks."""
 
     def __init__(self, reader: Reader, path: str, descriptor: int, is_local: bool) -> None:
         self._reader = reader
@@ -170,7 +172,7 @@ class Folder:
         return files, [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
 
     def status(self, name: str) -> Status | None:
-        """If there is none to be had, a read will say why."""
+        """The status of `name`, or None on any error. Reading the file will report that error."""
         try:
             status = os.lstat(name, dir_fd=self.descriptor)
             if stat.S_ISREG(status.st_mode):

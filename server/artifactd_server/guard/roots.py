@@ -23,7 +23,7 @@ PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY
 
 @dataclass(eq=False)
 class Root:
-    """A folder that the operator granted with `flag`."""
+    """A *root*: a folder that the operator granted with `flag`."""
 
     path: str
     flag: str
@@ -41,7 +41,7 @@ class Root:
         return not (self.optional or self.exists()) or self.is_unmounted()
 
     def is_unmounted(self, names: tuple[str, ...] = ()) -> bool:
-        """Whether the volume that held it, or held these names in it, has gone and left a bare folder."""
+        """Whether the root, or the path `names` under it, was on a volume that has been unmounted."""
         if not (points := MOUNTS.lost_points()):
             return False
         paths = [os.path.join(top, *names) for top in (self.path, self.known_real_path())]
@@ -56,12 +56,13 @@ class Root:
         return os.path.realpath(self.path)
 
     def known_real_path(self) -> str:
-        """The same without waiting: for a mount that can hang, as of the last `probe`."""
+        """Like `real_path`, but it never hangs: off a local disk, it gives what the last `probe` found."""
         return self.real_path() if self.is_local else self._last_real_path
 
     def probe(self) -> None:
-        """Note where it leads and what it lies on. Then open it, which on a dead mount hangs."""
-        self.is_local &= MOUNTS.is_local(self.path, self._last_real_path)  # While we are sure not to hang.
+        """Record the root's real path and whether it is on a local disk. On a dead mount, this hangs."""
+        # Update this first, since the calls below may hang.
+        self.is_local &= MOUNTS.is_local(self.path, self._last_real_path)
         with suppress(OSError):
             self._last_real_path = self.real_path()
             self.is_local = MOUNTS.is_local(self.path, self._last_real_path)
@@ -69,7 +70,7 @@ class Root:
 
 
 class Place(NamedTuple):
-    """A path, as the names that lead down to it from a root."""
+    """A *place*: a path, given as a root and the names that lead down from it."""
 
     root: Root
     top: str  # The root's path, as granted or as resolved.
@@ -80,7 +81,8 @@ class Place(NamedTuple):
         return os.path.join(self.top, *self.names)
 
     def require_volume(self) -> None:
-        """Call it after an open, so that an unmount cannot slip in between the two."""
+        """Fail if the volume has been unmounted. Call it after opening, or an unmount could come in between.
+        """
         if self.root.is_unmounted(self.names):
             raise self.root.lost()
 
@@ -123,7 +125,8 @@ class Roots:
                         raise place.root.lost() from None
                     place.require_volume()
                     return place, None
-                # An update swaps a link and deletes the tree that we were in, so absence takes two walks.
+                # The path may only seem missing, because an update swapped a link and deleted the tree that
+                # we were in. So it counts as missing only if a second walk agrees.
                 place, missing = self.locate(path), place
         raise self.denied(path, "has a loop of links")
 
@@ -146,7 +149,7 @@ class Roots:
         top = os.path.realpath(place.top)
         try:
             target = os.path.realpath(os.path.join(top, *place.names[:depth]))
-        except RecursionError:  # An absurd chain, which ends as a loop does.
+        except RecursionError:  # A very long chain of links. `open` retries, and then reports a loop.
             return place
         except OSError as error:
             if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.EINVAL):  # It changed as we looked.
@@ -188,7 +191,8 @@ def _descend(place: Place, flags: int) -> int:
     _, top, names = place
     if not names:
         return os.open(top, flags)
-    # O_NOFOLLOW binds only a path's last name, so the trusted root and the first name take one call.
+    # O_NOFOLLOW applies only to a path's last name, so one call can open the trusted root and the first name
+    # under it.
     descriptor = _step(None, join(top, names[0]), PASS_THROUGH if names[1:] else flags, 1)
     for depth, name in enumerate(names[1:], 2):
         parent = descriptor
@@ -205,7 +209,7 @@ def _step(parent: int | None, name: str, flags: int, depth: int) -> int:
     except OSError as error:
         if error.errno == errno.ELOOP:
             raise LinkMet(depth) from None
-        if error.errno == errno.ENOTDIR:  # What O_DIRECTORY says of a link, and of a file too.
+        if error.errno == errno.ENOTDIR:  # With O_DIRECTORY, both a link and a file give this error.
             with suppress(OSError):
                 if stat.S_ISLNK(os.lstat(name, dir_fd=parent).st_mode):
                     raise LinkMet(depth) from None

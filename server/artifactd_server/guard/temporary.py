@@ -1,7 +1,8 @@
 """Temporary files for exports, and clearing away those that a killed process left.
 
-A writer holds a lock on its file, and the kernel drops the lock when the writer dies. Names are
-never reused, so where locks do not reach other hosts the worst case is an export that fails.
+A writer holds a lock on its file, and the kernel drops the lock when the writer dies. A *sweep* deletes the
+files that are not locked. Where locks do not reach other hosts, it may delete one that is in use. Names are
+never reused, so at worst that export fails.
 """
 
 import fcntl
@@ -17,7 +18,7 @@ from .roots import close
 CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 _NAME = re.compile(r"\.artifactd-[0-9a-f]{24}\.tmp")
 
-# A sweep lists the folder, so each folder gets one a minute, not one an export.
+# A sweep lists the whole folder, so it runs once a minute at most, and not for every export.
 _SWEEP_SECONDS = 60
 _REMEMBERED_FOLDERS = 4096
 _next_sweeps: dict[tuple[int, int], float] = {}
@@ -32,9 +33,9 @@ def temporary_file(folder: int, mode: int) -> Iterator[tuple[int, str]]:
         name = f".artifactd-{os.urandom(12).hex()}.tmp"
         descriptor = os.open(name, CREATE, mode, dir_fd=folder)
         try:
-            with suppress(OSError):  # With no locks at all, no sweep can take the file either.
+            with suppress(OSError):  # If the file system has no locks, a sweep cannot lock and delete it.
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
-            if os.fstat(descriptor).st_nlink:  # Else a sweep came between the open and the lock.
+            if os.fstat(descriptor).st_nlink:  # If it has no name, a sweep deleted it before we locked it.
                 yield descriptor, name
                 return
         finally:

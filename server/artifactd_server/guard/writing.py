@@ -15,7 +15,7 @@ _HINT = "Use a target under an --export-root, or have the operator grant one for
 
 
 class Destination(NamedTuple):
-    """Where a request asks to write. It has passed as text, and nothing has been opened."""
+    """Where a request asks to write. Its path has been checked as text, and nothing has been opened."""
 
     path: str
     allowed: list[str]
@@ -23,7 +23,7 @@ class Destination(NamedTuple):
 
 
 class Target(NamedTuple):
-    """A place that an export may go. It has no link in it, and `open` refuses one that appears."""
+    """An approved path for an export. Its `folder` has no link in it, and `open` refuses one that appears."""
 
     path: str
     folder: Place
@@ -49,6 +49,8 @@ class Target(NamedTuple):
 
 
 class Writer:
+    """Approves the target of an export: under an export root, and outside every readable root and .git."""
+
     def __init__(
         self, export_roots: Sequence[Root], readable_roots: Sequence[Root], hint: str = _HINT
     ) -> None:
@@ -86,8 +88,8 @@ class Writer:
     def _is_allowed(self, real: str, spelled: str, allowed: Sequence[str]) -> bool:
         if any(paths.within(real, folder) for folder in allowed):
             return True
-        # The caller's roots may be links too. One that is no part of the granted path is resolved
-        # within the grants, so that naming it tells nothing of what lies outside them.
+        # The caller's allowed_roots may be links too. One that the target is not spelled under is resolved
+        # only within the export roots, so that a caller cannot use it to learn what lies outside them.
         for folder in allowed:
             with suppress(Failure, OSError):
                 is_on_the_way = paths.within(spelled, folder)

@@ -30,7 +30,7 @@ def claim(address: str, workers: int) -> Iterator[list[str]]:
             why = error.strerror or error
             raise ConfigError(f"Cannot listen on {address}: {why}. Choose another with --listen.") from None
         if workers == 1:
-            held.close()  # A lone worker shares with nobody, so its own bind keeps others out.
+            held.close()  # A lone worker does not set SO_REUSEPORT, so its own bind keeps others out.
         yield addresses
 
 
@@ -47,7 +47,8 @@ def _reserve(wanted: list[Endpoint], held: ExitStack) -> list[Endpoint]:
             if absent and (reserved or endpoint is not wanted[-1]):
                 continue
             raise
-        # That bind fails if anyone has the port. From here on it lets in our workers, but no other such bind.
+        # The bind above fails if anyone has the port. These options then let our workers bind it too, while
+        # the same check in another server still fails.
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
         reserved.append(endpoint._replace(port=holder.getsockname()[1]))
@@ -57,7 +58,7 @@ def _reserve(wanted: list[Endpoint], held: ExitStack) -> list[Endpoint]:
 def _check_unix(path: str) -> None:
     with socket.socket(socket.AF_UNIX) as probe:
         if not os.path.lexists(path):
-            probe.bind(path)  # For its error, which says more than gRPC's.
+            probe.bind(path)  # If this fails, its error says more than gRPC's would.
             os.unlink(path)
             return
         if not stat.S_ISSOCK(os.lstat(path).st_mode):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def serve(settings: Settings) -> NoReturn:
-    # It asks for a reload, and our files reload by themselves. Workers inherit this.
+    # SIGHUP asks for a reload, but our files reload by themselves, so ignore it. Workers inherit this.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     credentials = Credentials(settings)
     _check_listener(settings)

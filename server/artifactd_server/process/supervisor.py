@@ -21,7 +21,7 @@ from . import SILENT_SECONDS, TICK_SECONDS, Report
 
 # The least time between starts, so that a worker that cannot start does not spin.
 RESTART_SECONDS = 1
-# Until all have started, the server is not announced, so they are asked more often.
+# The server is announced only once every worker has started, so until then they are polled more often.
 START_TICK_SECONDS = 0.01
 # A frozen worker still gets its share of new connections, so it is replaced.
 FROZEN_SECONDS = 3 * SILENT_SECONDS
@@ -38,7 +38,8 @@ class _Child:
             self._link.send((briefing, MOUNTS.fullest))  # A new worker must know of a volume that is lost.
         self.born = time.monotonic()
         self.report: Report | None = None
-        # Added up tick by tick, so that a pause of the whole machine is held against no worker.
+        # Counted in ticks and not by the clock, so that a pause of the whole machine does not make a worker
+        # look frozen.
         self.silent_seconds = 0.0
         self._is_asked = False
 
@@ -57,6 +58,8 @@ class _Child:
 
 
 class Supervisor:
+    """Starts the workers, replaces any that dies or freezes, and adds up their reports."""
+
     def __init__(self, settings: Settings, credentials: Credentials, addresses: Sequence[str]) -> None:
         self._settings = settings
         self._briefing = settings, credentials, addresses
@@ -93,7 +96,7 @@ class Supervisor:
             is_starting = True
             while not self._is_stopping:
                 tick = START_TICK_SECONDS if is_starting else TICK_SECONDS
-                MOUNTS.lost_points()  # To keep up with the table.
+                MOUNTS.lost_points()  # This rereads the mount table if it has changed.
                 with self._lock:
                     self._children = [self._tended(child, tick, is_starting) for child in self._children]
                 if is_starting and all(child.report and not child.report.problem for child in self._children):
@@ -107,7 +110,7 @@ class Supervisor:
         self._is_stopping = True
 
     def _tended(self, child: _Child, seconds: float, is_starting: bool) -> _Child:
-        """The child, `seconds` after it was last tended, or else a new one in its place."""
+        """Check on a child, `seconds` after the last check. Return it, or its replacement."""
         process = child.process
         has_died = process.poll() is not None  # First, so that its last report is not missed.
         child.silent_seconds += seconds
@@ -117,7 +120,7 @@ class Supervisor:
             raise ConfigError(report.problem or "A worker died at start-up. Its output is above.")
         if child.silent_seconds > FROZEN_SECONDS:
             process.kill()
-            with suppress(subprocess.TimeoutExpired):  # One that a dead mount holds cannot even die.
+            with suppress(subprocess.TimeoutExpired):  # A process stuck on a dead mount cannot be killed.
                 process.wait(TICK_SECONDS)
             report = report._replace(problem="It stopped answering.")
         elif not has_died or time.monotonic() < child.born + RESTART_SECONDS:

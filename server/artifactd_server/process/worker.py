@@ -61,7 +61,8 @@ class Worker:
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
             mallopt(_M_ARENA_MAX, 1)  # Or glibc keeps what each thread has freed for that thread alone.
         gc.set_threshold(20_000)  # Parsed documents have many containers, and no cycles.
-        sys.setswitchinterval(0.001)  # The loop waits this long for a parser, many times a call.
+        # The event loop waits this long for a parsing thread to release the GIL, many times in each call.
+        sys.setswitchinterval(0.001)
         uvloop.run(self._serve(on_started))
         self._recorder.close()
 
@@ -109,7 +110,7 @@ def _child(parent: Connection) -> None:
     credentials.watch()
 
     def answer_parent() -> None:
-        """It runs on the event loop, so an answer shows that calls are being answered too."""
+        """Report to the supervisor. This runs on the event loop, so a report shows that it is not stuck."""
         try:
             parent.recv()
             parent.send(Report(worker.is_ready(), worker.counts()))

@@ -18,6 +18,8 @@ _NAMES = ("", SERVICE)
 
 
 class Health(HealthServicer):
+    """Answers health checks with the status that the worker last reported."""
+
     def __init__(self) -> None:
         self._is_serving = False
         self._is_closed = False

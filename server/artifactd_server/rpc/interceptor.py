@@ -24,6 +24,8 @@ _Status = tuple[grpc.StatusCode, str, tuple[tuple[str, bytes]]]
 
 
 class Interceptor(grpc.aio.ServerInterceptor):
+    """Wraps every call to ArtifactService. Health and reflection pass through untouched."""
+
     def __init__(self, service: Service, mutual_tls: bool) -> None:
         self._service = service
         self._mutual_tls = mutual_tls
@@ -39,7 +41,8 @@ class Interceptor(grpc.aio.ServerInterceptor):
         try:
             await self._service.admit(call)
         except Failure as failure:
-            # gRPC reads a unary request before its handler runs. A refusal must not wait for that.
+            # Refuse from a streaming handler, because gRPC would read the whole request before it ran a unary
+            # one.
             return grpc.stream_stream_rpc_method_handler(partial(self._refuse, failure))
         return self._wrapped(handler)
 
@@ -64,7 +67,8 @@ class Interceptor(grpc.aio.ServerInterceptor):
                 else:
                     self._service.finish(call)
             del wire  # An abort keeps this frame alive until the next garbage collection.
-            # Only an abort sends the status alone, and clients and proxies retry no other kind.
+            # Only an abort sends the status with no headers before it, and clients and proxies retry a call
+            # only if it failed that way.
             return await context.abort(*status)
 
         if handler.response_streaming:

@@ -23,7 +23,7 @@ from .interceptor import Interceptor
 from .reflection import add_reflection
 from .servicer import Servicer
 
-# Time for clients to hear NOT_SERVING, and for calls and replies that are on the wire to land.
+# Time for clients to hear NOT_SERVING, and for calls and replies that are in transit to arrive.
 LAME_DUCK_SECONDS = 0.25
 
 
@@ -66,7 +66,7 @@ class Server:
         stopping = asyncio.create_task(self._server.stop(max(began + self._grace - time.monotonic(), 0)))
         await asyncio.wait([stopping], timeout=LAME_DUCK_SECONDS)
         await self._until_idle(began + self._grace)
-        # What is still open now is no call of ours, but the like of an idle reflection stream.
+        # Whatever is still open is not a call to the service. It may be an idle reflection stream.
         await self._server.stop(LAME_DUCK_SECONDS)
 
     async def _until_idle(self, deadline: float) -> None:
@@ -83,9 +83,10 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
     return [
         ("grpc.so_reuseport", settings.workers > 1),
         ("grpc.max_receive_message_length", limits.REQUEST_BYTES),
-        # Or gRPC widens its windows, and buffers whole requests that have not been admitted.
+        # With this probe on, gRPC widens its windows and buffers whole requests before they are admitted.
         ("grpc.http2.bdp_probe", 0),
-        # Past these, gRPC cancels calls that we have not yet seen. OVERLOADED tells callers more.
+        # Past these limits, gRPC cancels calls before we see them. They are high so that callers get our
+        # OVERLOADED instead, which tells them more.
         ("grpc.server.max_pending_requests", 20_000),
         ("grpc.server.max_pending_requests_hard_limit", 30_000),
         # By default, a client that pings more than once in five minutes is disconnected.

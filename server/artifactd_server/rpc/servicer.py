@@ -22,9 +22,12 @@ from .interceptor import current_call
 
 
 class Servicer(ArtifactServiceServicer):
+    """The RPCs of ArtifactService, as gRPC calls them."""
+
     def __init__(self, service: Service, max_connection_age: float) -> None:
         self._service = service
-        # gRPC varies a connection's age by a tenth. By this time, a new stream gets a new connection.
+        # gRPC varies a connection's maximum age by up to a tenth. A watch ends only after that, so that its
+        # client's next watch is sure to use a new connection.
         self._watch_seconds = max_connection_age * 1.1
 
     async def ReadArtifact(self, request: ReadArtifactRequest, context: Any) -> bytes:
@@ -54,12 +57,13 @@ class Servicer(ArtifactServiceServicer):
         async def send(reply: bytes) -> None:
             nonlocal has_begun
             try:
-                # The headers go alone, or ending a stream during its first write would repeat them.
+                # Send the headers separately. If they went with the first write, ending the stream during
+                # that write would send them twice.
                 if not has_begun:
                     has_begun = True
                     await context.send_initial_metadata(())
                 await context.write(reply)
-            except grpc.aio.BaseError:  # The caller has gone, and the news of that is on its way.
+            except grpc.aio.BaseError:  # The caller has gone, and gRPC is about to cancel this call.
                 raise asyncio.CancelledError from None
 
         await self._service.watch(current_call.get(), request, send, self._watch_seconds)

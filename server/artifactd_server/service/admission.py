@@ -1,7 +1,9 @@
-"""A small read from a local disk runs on the event loop, since a hop to a thread would cost more.
+"""Deciding where each step runs: on the event loop, or on a thread.
 
-Any other step waits for a thread in its *lane*: there is one for each kind of work on each set of roots,
-so a hung mount can fill only its own.
+A small read from a local disk runs on the event loop, since handing it to a thread would cost more.
+
+Any other step waits for a thread in its *lane*. A lane is the threads for one kind of work on one set of
+roots, so a hung mount can block only the lanes that use it.
 """
 
 import asyncio
@@ -31,8 +33,8 @@ class Admission:
         self._lanes: WeakValueDictionary[Hashable, Quota] = WeakValueDictionary()
 
     def lane(self, work: Work, roots: Collection[Root]) -> Quota:
-        # Searches go one at a time, so that each finds the text that those before it have read.
-        # So do batches from a local disk: they never wait for it, so more threads would only take turns.
+        # Searches run one at a time, so that each can use the text that earlier ones have cached. So do
+        # batches from a local disk: they never wait for the disk, so more threads would be no faster.
         is_serial = work is Work.SEARCH or (work is Work.BATCH and all(map(_is_local, roots)))
         threads = 1 if is_serial else LANE_THREADS
         key = work, frozenset(roots)
@@ -44,7 +46,7 @@ class _NotSmall(Exception):
 
 
 class AdmittedCall(Call):
-    """A call whose steps run by that rule, one at a time."""
+    """A call that runs its steps one at a time, on the event loop or in their lanes."""
 
     def __init__(self, admission: Admission) -> None:
         super().__init__()

@@ -13,7 +13,7 @@ class Identities:
     """Checks a call's token, or else the local user who made it."""
 
     def __init__(self, tokens: Reloading[Tokens] | None = None, private: Sequence[Endpoint] = ()) -> None:
-        """Only the server's own user, and root, may call the `private` listeners."""
+        """On the `private` listeners, only the server's own user and root may call."""
         self._tokens = tokens
         self._private = tuple(private)
         self._last_tokens = tokens and tokens.value

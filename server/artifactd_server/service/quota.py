@@ -7,7 +7,10 @@ from ..errors import overloaded
 
 
 class Quota:
-    """It serves its queue in order or, `from_both_ends`, the oldest and the newest by turns."""
+    """A capacity, and the queue of claims that wait for part of it.
+
+    The oldest claim is served first. With `from_both_ends`, the oldest and the newest alternate.
+    """
 
     def __init__(
         self, capacity: int, what: str, backlog: int = limits.BACKLOG, from_both_ends: bool = False
@@ -49,7 +52,7 @@ class Quota:
 
 
 class Claim:
-    """One call's part of a quota. To ask for more than the whole is to ask for the whole."""
+    """One call's part of a quota. A claim for more than the capacity gets the whole capacity."""
 
     def __init__(self, quota: Quota) -> None:
         self._quota = quota

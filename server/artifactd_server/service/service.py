@@ -61,7 +61,7 @@ class Service:
         self._recorder.finished(call.outcome(failure), call.metadata)
 
     async def answer(self, call: ServedCall, request: Any) -> bytes:
-        """The encoded reply to a request (None, if its bytes were no message). `finish` must follow."""
+        """The encoded reply. `request` is None if it could not be decoded. `finish` must follow."""
         self._calls.add(call)
         wire: bytes = await self._serve(call, request, self._reply)
         return wire
@@ -73,7 +73,7 @@ class Service:
         send: Callable[[bytes], Awaitable[None]],
         seconds: float | None = None,
     ) -> None:
-        """Send replies until the call is cancelled or fails, as it does after `seconds`."""
+        """Send replies until the call is cancelled or fails. After `seconds`, it fails with SHUTTING_DOWN."""
 
         async def stream(call: ServedCall, request: Any) -> None:
             async with self._watches.opened(call, seconds):
@@ -82,7 +82,7 @@ class Service:
         await self._serve(call, request, stream)
 
     def finish(self, call: ServedCall) -> None:
-        """When a call's reply has been sent, or never will be."""
+        """Release what a call holds, once its reply has been sent or never will be."""
         if call.traffic.has_claims:
             call.traffic.release()
         self._calls.discard(call)
@@ -92,7 +92,10 @@ class Service:
         return not self._calls
 
     def unusable_roots(self) -> list[str]:
-        """Those that make it unfit to serve. A hung read root or export root stops only its own calls."""
+        """The roots that make this worker unfit to serve: any that is lost, and any store that hangs.
+
+        A hung read root or export root is not among them, because it stops only the calls that use it.
+        """
         hung_stores = [root for root in self._monitor.hung() if root in self._grants.artifact_roots]
         return [f"{root.flag} {root.path}" for root in dict.fromkeys([*self._monitor.lost(), *hung_stores])]
 
@@ -132,13 +135,14 @@ class Service:
                 or call.method in _WRITERS
             ):
                 return wire
-            # To keep the reply would be to use the memory that it waits for, so a read is made again.
+            # There is no room to send the reply. Keeping it while we wait would use the very memory that is
+            # short, so drop it, and run the operation again when there is room.
             del wire
             await call.traffic.wait_to_send(size, call.peer)
 
 
 def _check_known(request: Any, method: str) -> None:
-    """To pass over a field, such as a newer client's filter, would be to give a wrong answer."""
+    """Refuse a request with an unknown field. Ignoring a newer client's filter would give a wrong answer."""
     if request is None:
         hint = "Send one message, built with stubs from this server's .proto files."
         raise invalid(f"The request is not a {method}Request.", hint)

@@ -1,4 +1,4 @@
-"""Memory for large requests, fetched bodies and unsent replies, whose pace the other end decides.
+"""Memory for large requests, fetched bodies and unsent replies. The other end decides how long it is held.
 
 It is kept apart from the memory for parsing, so that a slow client cannot stop anyone else's work.
 """
@@ -14,26 +14,27 @@ REQUESTS_SHARE = 192 * MIB
 NETWORK_SHARE = 384 * MIB  # Fetched bodies, and replies that are not yet sent.
 ONE_CONNECTION = NETWORK_SHARE // 6
 
-# The bytes that it takes to handle one byte, at worst.
+# How many bytes of memory one byte of traffic takes, at worst.
 REQUEST_COST = 3
 NETWORK_COST = 2
 
-# A request that has not come by then no longer keeps its room from others.
+# If a request has not arrived in this time, the room that was reserved for it goes to others.
 PATIENCE_SECONDS = 1
 
 
 class Shares:
-    """That memory, for one worker."""
+    """One worker's quotas of that memory: for requests, for the network, and for each connection."""
 
     def __init__(self) -> None:
-        # From both ends, so that a crowd of silent callers is not ahead of each one that comes later.
+        # Serve the oldest and the newest alternately, so that a crowd of callers who send nothing cannot keep
+        # every later caller waiting.
         self.requests = Quota(REQUESTS_SHARE, "requests waiting to be read", 1024, from_both_ends=True)
         self.network = Quota(NETWORK_SHARE, "large replies waiting to be sent")
         self._connections: WeakValueDictionary[str, Quota] = WeakValueDictionary()
 
     def connection(self, peer: str) -> Quota:
         quota = Quota(ONE_CONNECTION, "large replies waiting for this connection")
-        # The clients of a Unix socket cannot be told apart, so each call stands alone.
+        # The clients of a Unix socket cannot be told apart, so each of their calls gets its own quota.
         return self._connections.setdefault(peer, quota) if peer.startswith("ip") else quota
 
 
@@ -70,7 +71,8 @@ class Traffic:
 
     def buffer(self, size: int) -> None:
         if size > SMALL_BYTES and not self._network.try_grow(NETWORK_COST * size):
-            self._network.release()  # At once, or the others that are growing would all fail too.
+            # Release at once, or the other fetches that are growing would all fail too.
+            self._network.release()
             raise overloaded("large fetches in progress")
 
     def try_to_send(self, size: int, peer: str) -> bool:
@@ -82,7 +84,8 @@ class Traffic:
     async def wait_to_send(self, size: int, peer: str) -> None:
         self._network.release()
         try:
-            # A large request keeps others from being read, so it cannot wait long for a slow reader.
+            # A call with a large request holds memory that other requests need, so it may wait only briefly
+            # for room to reply.
             async with asyncio.timeout(PATIENCE_SECONDS if self._request.size else None):
                 for claim in self._sending(peer):
                     await claim.grow(NETWORK_COST * size)

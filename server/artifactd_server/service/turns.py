@@ -1,7 +1,8 @@
 """Large documents take turns, since parsing two at once takes twice the memory and saves no time.
 
-One step leads and may hold any amount, and the oldest call leads next. The rest go on while together
-they hold 1 MiB at most, and otherwise wait.
+A step has its *turn* while it may hold large documents. One step, the leader, may hold any amount, and the
+step of the oldest call leads next. Other steps go on while together they hold 1 MiB at most, and otherwise
+wait.
 """
 
 import threading
@@ -18,7 +19,7 @@ _TICK_SECONDS = 0.1
 
 
 class Turn:
-    """One step's place in the queue. It is made on the step's own thread."""
+    """One step's entry in the queue. It must be made on the step's thread, whose CPU clock it reads."""
 
     def __init__(self, arrived: float, lane: Hashable) -> None:
         self.arrived = arrived
@@ -69,7 +70,8 @@ class Turns:
         stuck = set(filter(Turn.is_stuck, self._queue))
         moving = self._queue - stuck
         if self._leader not in moving:
-            # The rest of a stuck step's lane use the same storage, and would fill memory and stick too.
+            # The other steps in a stuck step's lane use the same storage. If they led, each would take memory
+            # and then get stuck too.
             stuck_lanes = {one.lane for one in stuck}
             able = (one for one in moving if one.lane not in stuck_lanes)
             self._leader = min(able, key=attrgetter("arrived"), default=None)

@@ -19,14 +19,14 @@ class _Watch:
     ending: Failure | None = None
 
     def end(self, failure: Failure) -> None:
-        """It ends even if it is waiting for its reader."""
+        """End the watch with `failure`, even if it is waiting for its client to read."""
         if not self.lifetime.expired():
             self.ending = failure
             self.lifetime.reschedule(0)
 
 
 class Watches:
-    """Those of one worker."""
+    """The open watches of one worker."""
 
     def __init__(self, identities: Identities, recorder: Recorder) -> None:
         self._identities = identities
@@ -36,7 +36,7 @@ class Watches:
 
     @asynccontextmanager
     async def opened(self, call: ServedCall, seconds: float | None) -> AsyncIterator[None]:
-        self._identities.bearer(call.metadata)  # It may have been revoked while the request was on its way.
+        self._identities.bearer(call.metadata)  # The token may have been revoked since `admit`.
         if self._is_stopping:
             raise _stopping()
         if len(self._open) >= limits.WATCHES:
@@ -53,7 +53,7 @@ class Watches:
             self._recorder.watching(len(self._open))
 
     def review(self, hung: Collection[Root]) -> None:
-        """End those whose token has been revoked, or whose storage hangs."""
+        """End each watch whose token has been revoked, or whose storage hangs."""
         if not (self._identities.have_changed() or hung):
             return
         for call, watch in self._open.items():

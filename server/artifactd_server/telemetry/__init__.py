@@ -16,7 +16,7 @@ class Outcome(NamedTuple):
 
     method: str
     code: str  # The gRPC status, by name.
-    reason: str  # Ours, also when it went in a ToolError. Empty on success.
+    reason: str  # Our ErrorReason, even if it was sent in a ToolError. Empty on success.
     seconds: float
     run_id: str
     caller: str
@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
 
 
 def flush_briefly(flush: Callable[[], object]) -> None:
-    """Give a last flush a second. A collector that is down must not hold up a shutdown."""
+    """Wait one second at most for `flush`, so that a collector that is down cannot hold up a shutdown."""
     thread = threading.Thread(target=flush, name="flush", daemon=True)
     thread.start()
     thread.join(1)

@@ -1,11 +1,12 @@
-"""Who a mesh proxy says is calling. Anyone can send these headers, so they need --trust-network."""
+"""Who a mesh proxy says is calling. Anyone can send its headers, so they count only with --trust-network."""
 
 import re
 from collections.abc import Mapping
 
 from ..text import clip
 
-# Envoy's header is elements between commas, each of pairs between semicolons. A quoted value may hold either.
+# In Envoy's header, commas separate elements, and semicolons separate an element's key=value pairs. A quoted
+# value may hold either sign.
 _PAIR = re.compile(r'([^=,;]*+)(?:=(?:"((?:[^"\\]|\\.)*+)"|([^,;]*+)))?+[^,;]*+([,;]|\Z)')
 
 

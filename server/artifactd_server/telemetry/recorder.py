@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, float("inf"))
 
-# Keyed by what is counted, the method, and one more label. Plain numbers, so that workers' can be added up.
+# The key is what is counted, the method, and one more label. The values are plain numbers, so that a
+# supervisor can add up those of its workers.
 Counts = dict[tuple[str, str, str | int], float]
 OPEN_WATCHES = "open", "WatchArtifacts", ""
 
@@ -40,7 +41,7 @@ class Recorder:
         counts["handled", method, outcome.code] += 1
         counts["bucket", method, bisect_left(BUCKETS, outcome.seconds)] += 1
         counts["seconds", method, ""] += outcome.seconds
-        if outcome.reason not in ("", "SHUTTING_DOWN"):  # That is how every watch is meant to end.
+        if outcome.reason not in ("", "SHUTTING_DOWN"):  # SHUTTING_DOWN is a watch's normal end.
             counts["failures", method, outcome.reason] += 1
         if self._logs_every_call or outcome.traceback:
             trace_id = self._tracing.record(outcome, metadata) if self._tracing else ""
@@ -55,7 +56,7 @@ class Recorder:
             self._tracing.close()
 
 
-@lru_cache(10_000)  # Once for each path, whichever sets of folders it is met in.
+@lru_cache(10_000)  # Log each path once, even if several sets of folders include it.
 def _log_unreadable(path: str) -> None:
     log.event("warning", "pack_unreadable", path=path)
 
@@ -77,7 +78,7 @@ def _tracing() -> "Tracing | None":
 
 
 def _drop_unknown_propagators() -> None:
-    """OpenTelemetry's specification says to warn of one, but its Python API raises as it is imported."""
+    """Warn of unknown propagators and drop them, or importing OpenTelemetry's API would raise."""
     from importlib.metadata import entry_points
 
     known = {"none", *entry_points(group="opentelemetry_propagator").names}

@@ -21,6 +21,8 @@ _SERVER_FAULTS = {"DEADLINE_EXCEEDED", "INTERNAL", "UNAVAILABLE"}
 
 
 class Tracing:
+    """Records a span for each finished call, and sends it to the configured exporters."""
+
     def __init__(self) -> None:
         resource = Resource.create()
         if str(resource.attributes["service.name"]).startswith("unknown_service"):
