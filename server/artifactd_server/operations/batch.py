@@ -52,7 +52,8 @@ async def read_batch(
                 unsettled = outcome if isinstance(outcome, Unsettled) else unsettled
             call.check()
         call.path = ""
-        if unsettled and not is_last_try:  # Only now, so that all the unfinished pairs share one wait.
+        # Raised only after every ref has been tried, so that all the half-written packs share one wait.
+        if unsettled and not is_last_try:
             raise unsettled
         return Encoded(b"".join(results))
 

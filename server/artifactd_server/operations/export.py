@@ -23,7 +23,7 @@ async def export(
     location = resolver.locate(request, resolver.reader.extra_dirs(request.extra_artifact_dirs))
 
     def load() -> tuple[Exportable, tuple[str, ...]]:
-        """Apart from the write, so that the parsed JSON is gone before any wait for the disk."""
+        """Load the pack in a function of its own, so that its parsed JSON is freed before the write."""
         stored = resolver.load(location, call)
         call.source = stored.path
         markdown, warnings = pairs.markdown(stored, call)

@@ -35,8 +35,8 @@ class Existing(NamedTuple):
 
     path: str
     status: Status
-    content: bytes  # Empty if it is closed to us, or too large to be an export.
-    text: bytes  # The same, with what is no edit undone.
+    content: bytes  # Empty if we may not read it, or it is too large to be an export.
+    text: bytes  # The content, with the changes that git and prettier make undone.
 
 
 def check_options(request: ExportToPathRequest) -> None:
@@ -83,7 +83,7 @@ def refresh(
     while True:  # Again if someone else wrote there meanwhile.
         old = read_existing(slot, on_size)
         if old and is_up_to_date(old, content, pack):
-            slot.sync()  # The write that this repeats may have died before that step.
+            slot.sync()  # An earlier export may have written the file and died before it synced.
             return old, False
         if slot.write(content, old.status if old else None, partial(_last_look, slot, old, check)):
             return old, True
@@ -122,13 +122,13 @@ def _last_look(slot: Slot, old: Existing | None, check: Callable[[], None]) -> b
 
 
 def _is_plain_export(text: bytes, pack: Exportable) -> bool:
-    """With no digest, all that can be known untouched is a plain export of this very pack."""
+    """Whether `text` is a plain export of this pack. Without a digest, only that proves it unedited."""
     plain = (export_header.render(pack.source, pack.markdown, style, 0) for style in HeaderStyle.values())
     return _gist(text) in (_gist(as_written(one)) for one in plain)
 
 
 def _gist(text: bytes) -> bytes:
-    """What two exports of one pack share, whenever and from wherever they were made."""
+    """An export without the header lines that vary between exports of the same pack."""
     return without(text, EXPORTED_AT, SOURCE_JSON, SHA256)
 
 

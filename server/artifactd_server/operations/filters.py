@@ -17,7 +17,7 @@ Test = Callable[[Entry], bool]
 
 
 class Filters:
-    """Those of one request. The ones that may have to read a pack come last."""
+    """The filters of one request. Those that may have to read a pack's file run last."""
 
     def __init__(self, request: ListArtifactsRequest, search: Search, texts: Texts, citations: Texts) -> None:
         self._search = search
@@ -45,7 +45,7 @@ class Filters:
         return iter(entries)
 
     def described(self, entry: Entry) -> ArtifactMetadata:
-        """A pack's metadata, with the places where the query's words are."""
+        """A pack's metadata, with excerpts that show where the query's words are."""
         metadata = entry.summary.metadata(entry.path)
         if self._needles:
             metadata.matches.extend(self._search.read(entry, lambda pack, _: matches(pack, self._needles)))

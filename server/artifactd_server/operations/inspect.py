@@ -26,7 +26,7 @@ _ALL_SECTIONS = frozenset(SECTIONS)
 
 
 class Inspector:
-    """Serves inspects."""
+    """Serves InspectArtifact."""
 
     def __init__(self, resolver: Resolver, cache: Cache, fetcher: Fetcher) -> None:
         self._resolver = resolver

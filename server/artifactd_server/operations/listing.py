@@ -29,8 +29,9 @@ from .filters import Filters
 from .page_token import Cursor
 from .similar import SimilarPacks
 
-# A scan for every page would make a long listing quadratic, so one scan serves a store this large
-# for this long. A replica that has not seen the listing scans, and the token still holds.
+# Scanning for every page would make a long listing quadratic. So in a store of LARGE_STORE packs or more,
+# later pages reuse the first page's scan for SCAN_LASTS_SECONDS. A replica that did not serve the first page
+# scans for itself, and the token still works.
 LARGE_STORE = 1000
 SCAN_LASTS_SECONDS = 120
 
@@ -97,7 +98,8 @@ class Lister:
 
         roots = self._resolver.roots(extra_dirs)
         if query or filters.reads_packs:
-            # The scan is a step of its own, so that it is shared with plain listings, and the search is not.
+            # The scan and the search are separate steps, so that a slow search does not hold a thread that
+            # plain listings need.
             snapshot = await call.run(Work.SCAN, roots, look)
             answer, lasting = await call.run(Work.SEARCH, roots, partial(page, snapshot))
         else:
@@ -113,7 +115,7 @@ def _after(cursor: Cursor | None, entries: list[Entry]) -> Iterator[Entry]:
 
 
 def _as_many_as_fit(packs: Iterable[ArtifactMetadata]) -> list[bytes]:
-    """Encoded, and at least one."""
+    """Encode as many packs as fit in a reply. The first is taken even if it is too large."""
     room, taken = limits.REPLY_BYTES, list[bytes]()
     for metadata in packs:
         wire = as_field(_ARTIFACTS, metadata.SerializeToString())

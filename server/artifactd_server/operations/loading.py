@@ -12,14 +12,14 @@ from ..formats.documents.document import Document
 async def in_memory(document: Document, use: Callable[[Document], Result], call: Call) -> Result:
     def step() -> Result:
         call.hold(len(document.content))
-        # A copy, so that the parsed value goes when the step's memory does.
+        # Parse a copy, so that the parsed value is freed when the step ends.
         return use(Document(document.content, document.origin, document.is_yaml))
 
     return await call.run(Work.READ, (), step)
 
 
 def load_error(failure: Failure, call: Call) -> ToolError:
-    """A failure of the request or the server, and not of the artifact, is raised again."""
+    """The artifact's failure as a reply's `error`. A failure of the request or the server is raised again."""
     if failure.code not in LOAD_FAILURES:
         raise failure
     call.reason = failure.code

@@ -1,7 +1,7 @@
-"""Page tokens: a place in the listing's order, bound to the filters that it was made for.
+"""Page tokens. A token holds a position in a listing, and works only with that listing's filters.
 
-Replicas share no secret, so the seal is a checksum, not a signature. Someone who recomputes it can
-only choose where their own listing starts.
+Its *seal* ties it to those filters. Replicas share no secret, so the seal is a checksum, not a signature.
+Someone who recomputes it can only choose where their own listing starts.
 """
 
 import base64
@@ -20,6 +20,8 @@ _MAX_LENGTH = 40_000
 
 
 class Cursor(NamedTuple):
+    """What a page token holds: which listing it belongs to, and the last pack that was sent."""
+
     listing_id: str
     after: Position
 

@@ -21,12 +21,12 @@ from .filters import Filters
 if TYPE_CHECKING:
     from ..store.likeness import Likeness
 
-# Of a pack with more words or pairs than this, as one with a huge log has, only a sample is looked up.
+# If a pack has more words or pairs than this, as one with a huge log does, only a sample is looked up.
 _MOST_TERMS = 10_000
 
 
 class Query(NamedTuple):
-    """What packs are to be like, and which file that is from, if any."""
+    """The terms to look for and, if they came from a stored pack, that pack's file."""
 
     terms: Terms
     path: str = ""
@@ -34,14 +34,14 @@ class Query(NamedTuple):
 
 
 class SimilarPacks:
-    """Finds them for one worker."""
+    """Finds the packs that are most like a query, for one worker."""
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
 
     @cached_property
     def _likeness(self) -> "Likeness":
-        from ..store.likeness import Likeness  # A server that is never asked does without SQLite.
+        from ..store.likeness import Likeness  # Imported late, so that SQLite is loaded only if needed.
 
         return Likeness()
 
@@ -78,5 +78,5 @@ class SimilarPacks:
 
 
 def _sample(terms: set[str]) -> set[str]:
-    """The same on every replica."""
+    """At most _MOST_TERMS of the terms, chosen in the same way on every replica."""
     return terms if len(terms) <= _MOST_TERMS else set(sorted(terms)[:: len(terms) // _MOST_TERMS + 1])

@@ -28,7 +28,10 @@ Send = Callable[[Encoded], Awaitable[None]]
 
 
 class _View(NamedTuple):
-    """What a watcher has been sent: the packs of its kind in a snapshot, and those that it has `kept`."""
+    """What a watcher has been sent: the packs of its kind in a snapshot, plus those in `kept`.
+
+    `kept` has the packs that were sent earlier and whose files cannot be read at the moment.
+    """
 
     kind: Kind | None
     snapshot: Snapshot | None = None
@@ -126,7 +129,8 @@ def _replies(changes: Mapping[str, list[Entry]], synced: bool) -> Iterator[Encod
                 wire, warnings = bytearray(), ()
             metadata = entry.summary.metadata(entry.path)
             if len(own := metadata.SerializeToString()) > limits.REPLY_BYTES - limits.SMALL_BYTES:
-                # Or this one pack would end every default client's watch, each time that it connected.
+                # Cut its text. A default client refuses a reply this large, so this one pack would end its
+                # watch each time that it connected.
                 metadata.title = clip(metadata.title, limits.MIB)
                 if metadata.HasField("corpus_used"):
                     metadata.corpus_used.name = clip(metadata.corpus_used.name, limits.MIB)

@@ -1,4 +1,4 @@
-"""Every operation, on the one resolver and the one guard."""
+"""Building the operations, so that they share one resolver, one cache and one catalog."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial

@@ -29,7 +29,8 @@ class Session:
     async def get(self, url: URL) -> tuple[URL, Document]:
         """The URL after redirects, and what is there."""
         final_url, content = await self._http.get(url, self._deadline, self._call.buffer)
-        # The URL that was asked for knows best: it may lead to a store of blobs with no names.
+        # The requested URL's ending decides between JSON and YAML if it can, since a redirect may lead to a
+        # blob whose name has no ending.
         name = url.path if url.path.lower().endswith(SUFFIXES) else final_url.path
         return final_url, Document(content, shown(final_url), names_yaml(name))
 
@@ -47,7 +48,7 @@ class Fetcher:
         if self._sessions >= limits.FETCHES:
             raise overloaded("fetches in progress")
         if self._http is None:
-            # Loaded by the first fetch: it would add a quarter to a server that never makes one.
+            # Imported at the first fetch, so that a server that never fetches does not pay for aiohttp.
             from .http import Http
 
             self._http = Http(self.origins)

@@ -57,7 +57,7 @@ class _Refused(Exception):
 
 @contextmanager
 def _explained(url: URL, proxy: URL | None) -> Iterator[None]:
-    """No message quotes a library's own, which could hold the proxy's password."""
+    """Turn an error into a `Failure`. aiohttp's own message is left out: it may hold a proxy's password."""
     hint = "Check the URL and its origin."
     try:
         yield

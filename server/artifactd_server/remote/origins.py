@@ -16,7 +16,7 @@ Headers = dict[urls.Origin, list[tuple[str, str]]]
 
 
 class Origins:
-    """Where fetches may go. Only a command with no server `uses_proxies`, from its environment."""
+    """Where fetches may go. `uses_proxies` is set only for a command with no server."""
 
     def __init__(
         self, allowed: Iterable[str], headers: Reloading[Headers] | None = None, uses_proxies: bool = False

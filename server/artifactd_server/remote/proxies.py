@@ -14,7 +14,8 @@ def proxy_for(url: URL) -> URL | None:
         return None
     with suppress(ValueError):
         proxy = URL(text if "://" in text else f"http://{text}")
-        # A path means that a password has an unencoded slash, so part of it would pass for the host.
+        # If the URL has a path, its password has an unencoded slash, and part of the password would be taken
+        # for the host.
         if (
             proxy.scheme in ("http", "https")
             and proxy.raw_host

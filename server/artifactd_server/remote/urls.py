@@ -1,4 +1,7 @@
-"""URLs as they were encoded. What is checked of one is the very object that the HTTP client is given."""
+"""Parsing URLs without changing their encoding.
+
+The HTTP client is given the same URL object that was checked, so the two cannot parse it differently.
+"""
 
 import re
 from contextlib import suppress
@@ -39,7 +42,10 @@ def redirected(url: URL, location: str) -> URL:
 
 
 def under(folder: URL, encoded_path: str, query_from: URL) -> URL:
-    """A query can hold a secret, so it goes only to its own origin."""
+    """The URL of a path under `folder`. It gets the query of `query_from` only if their origins match.
+
+    A query can hold a secret, which must not reach another origin.
+    """
     query = query_from.raw_query_string if origin_of(folder) == origin_of(query_from) else ""
     return _with_target(folder, f"{folder.raw_path.rstrip('/')}/{encoded_path}", query)
 

@@ -25,7 +25,7 @@ _ENTRY_BYTES = 1000
 
 @dataclass(eq=False)
 class Snapshot:
-    """The packs at one moment. While nothing changes, the catalog returns the same one."""
+    """A *snapshot*: the packs in some folders at one moment. It is the same object until they change."""
 
     scanners: list[Scanner]
     parts: list[Contents] = field(default_factory=list)
@@ -42,7 +42,8 @@ class Catalog:
         self._resolver = resolver
         self.reader = resolver.reader
         self._on_unreadable = on_unreadable
-        # A snapshot lasts while it is recent or a watcher has it, and a folder's one scanner while any does.
+        # A snapshot is kept while it is recent or a watcher holds it. Each folder has one scanner, which is
+        # kept while any snapshot uses it.
         self._recent: LRUCache[tuple[str, ...], Snapshot] = LRUCache(CAPACITY, _size)
         self._snapshots: WeakValueDictionary[tuple[str, ...], Snapshot] = WeakValueDictionary()
         self._scanners: WeakValueDictionary[str, Scanner] = WeakValueDictionary()
@@ -54,10 +55,11 @@ class Catalog:
     def snapshot(
         self, extra_dirs: Sequence[str], since: float, call: Call, suspects: Iterable[str] = ()
     ) -> Snapshot:
-        """The packs, by scans that began after `since` and a check of the paths in `suspects` now."""
+        """The packs, as found by scans that began after `since`. The paths in `suspects` are checked again.
+        """
         folders = self.folders(extra_dirs)
         with self._lock:
-            # Kept before the scan, so that one which fails goes on from where it was.
+            # Store the scanners before scanning, so that if a scan fails, the next call keeps its progress.
             if (last := self._recent.get(folders) or self._snapshots.get(folders)) is None:
                 last = Snapshot(
                     [self._scanners.setdefault(one, Scanner(self.reader, one)) for one in folders]
@@ -66,7 +68,8 @@ class Catalog:
         parts = _parts(last, extra_dirs, since, suspects, call)
         if parts == last.parts:
             return last
-        if last.second_routes:  # If a link's file has gone, the link must go too, and not take its place.
+        # Check the links again: if a link's file has been deleted, the link must not be listed in its stead.
+        if last.second_routes:
             parts = _parts(last, extra_dirs, since, (one.path for one in last.second_routes), call)
         snapshot = self._joined(last, parts, call)
         for path in snapshot.unreadable - last.unreadable:
@@ -78,7 +81,7 @@ class Catalog:
     def _joined(self, last: Snapshot, parts: list[Contents], call: Call) -> Snapshot:
         second_routes, collisions = self._duplicates(parts, call)
         packs = set(filterfalse(second_routes.__contains__, chain(*(part.packs.values() for part in parts))))
-        # Those that were there before are in order already, which makes the sort linear.
+        # The entries of the last snapshot are in order already, which makes the sort nearly linear.
         entries = list(filter(packs.__contains__, last.entries))
         packs.difference_update(entries)
         entries += packs
@@ -88,7 +91,8 @@ class Catalog:
             for scanner, part in zip(last.scanners, parts, strict=True)
             for name, problem in sorted(part.problems.items())
         }
-        # Each kind of trouble gets half the room, so that many of one cannot hide the other.
+        # Collisions come first but take only half of the warnings, so that neither they nor the problems can
+        # crowd the other out.
         half = limits.WARNINGS // 2
         warnings = [*collisions[:half], *(one.warning for one in problems.values()), *collisions[half:]]
         unreadable = {path for path, problem in problems.items() if problem.is_unreadable}
@@ -96,7 +100,7 @@ class Catalog:
         return Snapshot(last.scanners, parts, entries, second_routes, warnings, unreadable)
 
     def _duplicates(self, parts: list[Contents], call: Call) -> tuple[set[Entry], list[str]]:
-        """The entries that reach a file a second time, and warnings of different files with one identity."""
+        """The entries that are a second path to a file, and warnings of different files with one identity."""
         *smaller, largest = sorted((part.packs for part in parts), key=len)
         seen, repeated = set[str](), set[str]()
         for packs in smaller:
@@ -133,12 +137,12 @@ def _parts(
 
 @lru_cache(64)
 def _forbidden(cause: str) -> Contents:
-    """A pack folder that is a link out of the roots. It is the same object each time, as a scanner's is."""
+    """The contents of a pack folder that links out of the roots. Cached, so that it looks unchanged."""
     return Contents({}, {"": Problem(cause)})
 
 
 def _size(snapshot: Snapshot) -> int:
-    """A store that is larger than the cache is still kept, alone."""
+    """The memory that a snapshot takes, capped so that even a huge one fits in the cache by itself."""
     items = len(snapshot.scanners) + sum(len(part.packs) + len(part.problems) for part in snapshot.parts)
     titles = sum(map(len, map(attrgetter("summary.title"), snapshot.entries)))
     return min(_ENTRY_BYTES * items + titles, CAPACITY)

@@ -13,12 +13,12 @@ from ..guard import paths
 from ..guard.reading import File, Folder, file_id, is_fresh, trusted_version
 from ..text import quoted
 
-_UNDATED = 10**21  # After the year 1, which is the earliest that a pack can have.
+_UNDATED = 10**21  # Sorts after a pack from the year 1, the earliest date that a pack can have.
 _PAUSES_FOR_A_WRITER = (0.005,) * 4
 
 
 class Position(NamedTuple):
-    """A place in the order of a listing."""
+    """Where a pack comes in a listing. Listings are sorted by these fields."""
 
     newest_first: int
     pack: str
@@ -45,7 +45,7 @@ class Problem:
     """A file that a listing warns of."""
 
     warning: str
-    is_unreadable: bool = False  # It may be a pack, once it is whole and open to us.
+    is_unreadable: bool = False  # It may turn out to be a pack, once it is complete and we may read it.
     digest: bytes = field(default=b"", compare=False)  # Empty unless it was read.
     version: int | None = field(default=None, compare=False)
 

@@ -13,14 +13,14 @@ from ..guard.roots import Root
 from .catalog import Catalog, Snapshot
 
 POLL_SECONDS = 0.04
-# Where the kernel gives no notice of an edit in place, only a scan finds it.
-# Scans get this share of the time, and are no closer than this.
+# If the kernel gives no notice that a file was edited, only a scan finds the edit. Scans take this share of
+# the time at most, and are at least this many seconds apart.
 SCAN_SHARE = 1 / 50
 SCAN_SECONDS = 0.5
 
 
 class Feed:
-    """The latest snapshot of some folders, until it is closed or their storage fails."""
+    """Keeps a snapshot of some folders up to date, until it is closed or their storage fails."""
 
     def __init__(
         self, catalog: Catalog, extra_dirs: tuple[str, ...], roots: Collection[Root], poller: Call
@@ -56,7 +56,9 @@ class Feed:
         return None
 
     async def _poll(self, call: Call) -> None:
-        durations = deque([0.0], maxlen=2)  # The first scan reads every file, and says little of the next.
+        # How long the last two scans took. The shorter one counts, since the first scan reads every file and
+        # is far slower than the rest.
+        durations = deque([0.0], maxlen=2)
         while True:
             began, since = time.monotonic(), self._scanned_since
             is_awaited = self._wanted_since > since
@@ -76,7 +78,8 @@ class Feed:
             self._notices.subscribe()  # Again before each scan, since a folder may be new.
         snapshot = self._catalog.snapshot(self._extra_dirs, since, call, self._notices.take())
         if snapshot is not self._snapshot:
-            # To a listing, a default root that is missing is an empty store. Here it would look like removal.
+            # A listing treats a missing default root as an empty store. A watcher would take that for the
+            # removal of every pack, so a root that vanishes fails the watch.
             earlier, self._roots_seen = self._roots_seen, set(filter(Root.exists, self._roots))
             for root in earlier - self._roots_seen:
                 raise root.lost()

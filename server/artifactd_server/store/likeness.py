@@ -34,7 +34,7 @@ class Ranking(NamedTuple):
 
 class _Pack(NamedTuple):
     number: int
-    divisor: float  # A long pack has more in common with anything.
+    divisor: float  # Lowers the score of a long pack, which has more in common with any query.
 
 
 class _Index:
@@ -71,7 +71,7 @@ class _Index:
 
 
 class Likeness:
-    """Ranks for one worker. Packs that do not fit its index are read again for each search."""
+    """Ranks packs for one worker. Packs that do not fit its index are read again for each search."""
 
     def __init__(self) -> None:
         self._index = _Index()
@@ -79,7 +79,8 @@ class Likeness:
 
     def rank(self, query: Terms, entries: Sequence[Entry], search: Search) -> Ranking:
         wanted, by_digest = query.words | query.pairs, {entry.summary.digest: entry for entry in entries}
-        # A full index that is mostly of other packs, such as deleted ones, is begun again.
+        # Start a new index if this one is full and most of its packs are not in this snapshot, as when they
+        # have been deleted.
         if self._index.is_full and 2 * len(self._index.packs.keys() & by_digest) < len(self._index.packs):
             self._index = _Index()
         index = self._index
@@ -101,10 +102,11 @@ class Likeness:
                     known = index.packs.get(digest) or search.read(entry, partial(take_in, digest))
             packs[digest] = known
 
-        # In a long paste, many usual lines would outvote the one rare line, so rarity counts for more there.
+        # In a long query, many ordinary lines would outweigh the one rare line. So the longer the query is,
+        # the more rarity counts.
         power = min(max(len(wanted) / 20, 1), 5)
         sums, weights = {pack.number: 0.0 for pack in packs.values()}, {}
-        for term in sorted(wanted):  # In one order, so that replicas round alike.
+        for term in sorted(wanted):  # Sorted, so that every replica adds in one order and rounds alike.
             search.call.check()
             holders = [*filter(sums.__contains__, index.holders(term)), *unindexed_holders.get(term, ())]
             if holders:

@@ -1,4 +1,4 @@
-"""Telling a caller whose folder is a level or two above its packs, or one below, which folder to pass."""
+"""Hints for a caller who named a folder just above or below the right one, and so sees no packs."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -34,7 +34,7 @@ def hints(reader: Reader, snapshot: Snapshot, extra_dirs: Sequence[str]) -> Iter
 
 
 def _pack_folders(reader: Reader, top: str) -> Iterator[str]:
-    """The folders from `top` down that are named as a store's are and hold JSON, the nearest first."""
+    """The folders from `top` down that have a pack folder's name and hold JSON, the nearest first."""
     queue = [(top, 0)]
     for path, depth in islice(queue, _MOST_FOLDERS):
         with suppress(Failure), reader.folder(path) as folder:

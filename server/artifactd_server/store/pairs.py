@@ -1,6 +1,7 @@
-"""The `.md` beside a pack's JSON is served only if it is whole, and from the same run.
+"""Reading the `.md` beside a pack's JSON. It is served only if it is complete, and from the same run.
 
-The producer's own markdown shows both by what it says. Any other counts as whole once it has stood still.
+The producer's own markdown has marks that show both: see `formats/packs/run_marks.py`. Any other markdown
+counts as complete once it has stopped changing.
 """
 
 import asyncio
@@ -51,7 +52,7 @@ class Pairs:
         if verdict is Verdict.OTHER_RUN:
             raise _unsettled(path, "and its JSON are from different runs")
         if verdict is not Verdict.WHOLE and time.time() - file.status.st_mtime < ABANDONED_SECONDS:
-            # By our own clock, since that of the host which wrote the file may be some seconds off.
+            # Timed by our own clock, since the clock of the host that wrote the file may be some seconds off.
             still_seconds = began - self._seen_at(file)
             if still_seconds < (WRITER_PAUSE_SECONDS if verdict is Verdict.UNKNOWN else ABANDONED_SECONDS):
                 raise _unsettled(path, "is still being written")
@@ -83,7 +84,7 @@ class Pairs:
 
 
 async def when_settled(attempt: Attempt[Result], last_attempt: Attempt[Result] | None = None) -> Result:
-    """Try again for half a second, while a writer is at work on a pair."""
+    """Retry `attempt` for half a second while it raises `Unsettled`, to let a writer finish both files."""
     for _ in range(RETRIES):
         try:
             return await attempt()

@@ -1,4 +1,7 @@
-"""From an identity or a path to a file. It keeps no index, so it is never stale and never scans."""
+"""Finding a pack by its *identity* (its kind and slug) or by its path.
+
+There is no index, so the answer is never stale and needs no scan.
+"""
 
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable, Sequence
@@ -45,7 +48,7 @@ class StoredPack(NamedTuple):
 
 
 class Resolver:
-    """Finds and reads packs for every RPC. Extra dirs come to it as `reader` has approved them."""
+    """Finds and reads packs for every RPC. Extra dirs must first be approved by `reader.extra_dirs`."""
 
     def __init__(self, artifact_roots: Sequence[Root], read_roots: Sequence[Root], cache: Cache) -> None:
         self.reader = Reader(artifact_roots, read_roots)
@@ -60,7 +63,7 @@ class Resolver:
         return {*self.reader.artifact_roots, *map(self.reader.root_of, extra_dirs)}
 
     def locate(self, ref: Naming, extra_dirs: Sequence[str]) -> Location:
-        """Check a name as text. It opens nothing."""
+        """Check how a request names a pack, and say where to look for it. It opens nothing."""
         if bool(path := ref.json_path) == bool(ref.pack or ref.slug):
             raise invalid("A pack must be named, and in one way.", "Set pack and slug, or else json_path.")
         if path:
@@ -90,7 +93,7 @@ class Resolver:
         return file
 
     def distinct(self, routes: Iterable[tuple[str, Hashable]], call: Call) -> list[str]:
-        """Of some paths, each with the ID of its file, the first that leads to each file."""
+        """Given pairs of a path and a file ID, return the first path to each distinct file."""
         by_id: dict[Hashable, str] = {}
         for path, identifier in routes:
             by_id.setdefault(identifier, path)
@@ -112,7 +115,8 @@ class Resolver:
         passed_over: list[str],
     ) -> StoredPack | None:
         reader, first, routes, broken = self.reader_for(call), None, [], []
-        # Where the pack belongs, a file that cannot be loaded may be the one that was meant.
+        # In the pack's own folder or an extra dir, a file that cannot be loaded may be the one that was
+        # meant, so it fails the call. In another kind's folder it is only a warning.
         own = [folder for folder, holds in self.pack_folders.items() if holds is kind]
         expected = dict.fromkeys([*own, *extra_dirs])
         elsewhere = [
@@ -155,7 +159,7 @@ def ambiguous(kind: Kind, json_paths: Sequence[str]) -> Failure:
 
 
 def _spellings(name: str) -> Iterable[str]:
-    """A Mac may store `é` as `e` and an accent."""
+    """The name in each Unicode normal form, since a Mac may store `é` as `e` and an accent."""
     if name.isascii():
         return (name,)
     others = (unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))

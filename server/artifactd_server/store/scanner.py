@@ -44,7 +44,7 @@ class Scanner:
         self._scan_began = self._names_are_due = -1.0
 
     def contents(self, since: float, names: Iterable[str], call: Call) -> Contents:
-        """What the folder holds, by a scan that began after `since` and a check of `names` now."""
+        """What the folder holds, as found by a scan that began after `since`. `names` are checked again."""
         with self._lock:
             for _ in range(_TRIES):
                 with self._reader.folder(self.path) as folder:
@@ -55,7 +55,8 @@ class Scanner:
                         self._scan(folder, call)
                     else:
                         self._check_some(folder, names, call)
-                    # An update that swaps the root deletes the old tree, which must not pass for removals.
+                    # An update may swap the root and delete the old tree while we read it. Those files must
+                    # not be reported as removed, so if the folder has moved, scan it again.
                     if self._is_changed and not folder.has_moved():
                         self._contents = Contents(self._all(Entry), self._all(Problem))
                         self._is_changed = False
@@ -70,7 +71,7 @@ class Scanner:
 
     def _scan(self, folder: Folder, call: Call) -> None:
         began = time.monotonic()
-        # Only on a local disk are a folder's own times sure to change with its names.
+        # Only on a local disk is a folder's mtime sure to change when a name is added or removed.
         if folder.is_local and self._has_same_names(folder):
             self._check(folder, [*self._found], call)
         else:
@@ -110,4 +111,5 @@ class Scanner:
 
 
 def _may_be_pack(name: str) -> bool:
-    return name[-5:].lower() == ".json" and not name.startswith("._")  # macOS leaves those beside files.
+    # macOS puts its metadata in `._` files.
+    return name[-5:].lower() == ".json" and not name.startswith("._")

@@ -1,4 +1,4 @@
-"""What a search needs of each pack, such as its text. It is kept from the first search on, with no index."""
+"""Caching what a search needs of each pack, such as its text. The first search fills the cache."""
 
 import hashlib
 import threading
@@ -27,7 +27,11 @@ class Search:
         self.warnings: list[str] = []
 
     def read(self, entry: Entry, use: Callable[[Any, bool], Result]) -> Result:
-        """`use` gets the file's value (None if it is gone or broken), and whether it is as scanned."""
+        """Read a pack, and return what `use` makes of it.
+
+        `use` gets the parsed JSON (None if the file is gone or broken), and whether the file still has the
+        bytes that the scan saw.
+        """
         self.call.check()
         try:
             if file := self._reader.read(entry.path, self.call.hold):
@@ -58,13 +62,14 @@ class Texts:
     def __init__(self, extract: Callable[[Any], bytes], capacity: int) -> None:
         self._extract = extract
         self._capacity = capacity
-        # Not an LRU cache: a search visits every pack in turn, so a store that did not fit would never hit.
+        # Not an LRU cache: a search visits every pack in order, so if the store did not fit, each pack would
+        # be evicted before it was needed again.
         self._by_digest: dict[bytes, bytes] = {}
         self._reading = Reading()
         self._size = 0
 
     def make_room(self, entries: Sequence[Entry]) -> None:
-        """If it is full, keep only the text of these."""
+        """If the cache is full, drop the text of every pack that is not among `entries`."""
         if self._size >= self._capacity:
             known, digests = self._by_digest, (entry.summary.digest for entry in entries)
             kept = {digest: known[digest] for digest in digests if digest in known}

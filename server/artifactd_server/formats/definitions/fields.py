@@ -10,10 +10,10 @@ from ..documents.values import ValueWriter
 from .outline import Group, Member
 
 MAX_LEVEL = 4
-# The most that an entry's frame, numbers and flags take on the wire.
+# The most bytes that an entry's tag, length, numbers and flags take on the wire.
 ENTRY_BYTES = 64
 
-# The file's keys, by what they hold, each with the name of its field where that differs.
+# The file's keys, grouped by the type of their values. A dict also gives each key's name in `Field`.
 TEXTS = frozenset(("type", "label", "description", "format", "pattern"))
 CONDITIONS = {"required": "required_when", "visible": "visible_when"}
 LENGTHS = {"minLength": "min_length", "maxLength": "max_length"}

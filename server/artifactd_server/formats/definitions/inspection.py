@@ -16,7 +16,7 @@ from ..documents.values import UNBOUNDED, Full, ValueWriter
 from .fields import ENTRY_BYTES, MAX_LEVEL, add_field
 from .outline import LIST_SECTIONS, Group, Member, Outline, outline
 
-# When the whole does not fit, long texts give way before entries do.
+# If a reply is too large, texts are cut to this length before any entry is dropped.
 SHORT_TEXT = 4096
 
 # Each maps the file's keys to the names of text fields.
@@ -29,6 +29,8 @@ _LAYER = {"mimeType": "mime_type"} | {
 
 
 class View(NamedTuple):
+    """What a request wants to see of a document. It is part of the cache key for the reply."""
+
     sections: frozenset[str]
     max_items: int
     stored: bool
@@ -49,7 +51,8 @@ class _Reply:
     def __init__(self, view: View, cut_to_fit: bool) -> None:
         self._view = view
         self._cut_to_fit = cut_to_fit
-        # The writer can count four times the true size, so an uncut reply gets that room and is measured.
+        # The writer may overestimate the size fourfold. So an uncut reply gets four times the room, and
+        # `describe` checks its true size afterwards.
         room = limits.REPLY_BYTES if cut_to_fit else 4 * limits.REPLY_BYTES
         max_text = SHORT_TEXT if cut_to_fit else UNBOUNDED
         self._out = ValueWriter(MAX_LEVEL, limits.MAX_ITEMS, max_text, room)
@@ -118,7 +121,7 @@ class _Reply:
                 if len(slots) > count:
                     del slots[max(slots, key=lambda key: slots[key].position) if name == "fields" else -1]
                 self._out.room, self._out.truncated = room, True
-                # First in line, so that a hundred shortened texts cannot crowd it out.
+                # This warning goes first, so that a hundred warnings of shortened texts cannot crowd it out.
                 self._out.warnings.insert(0, f"{name} was cut after {count} entries, for size.")
                 return
 

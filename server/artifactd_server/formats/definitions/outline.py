@@ -19,7 +19,9 @@ LIST_SECTIONS = tuple(name for name in SECTIONS if name != "metadata")
 
 
 class Member(NamedTuple):
-    id: str  # What it goes by, unless it has an `id` of its own.
+    """One entry of a section, and where it is in the file."""
+
+    id: str  # Its ID, unless its value has an `id` key.
     value: Any
     where: Where
 
@@ -55,6 +57,8 @@ class Group:
 
 
 class Outline(NamedTuple):
+    """A definition or a pack, sorted into sections but not yet cut to fit a reply."""
+
     kind: ArtifactKind.ValueType
     metadata: Mapping[str, Any]
     sections: Mapping[str, list[Group]]

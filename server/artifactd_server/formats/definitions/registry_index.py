@@ -1,4 +1,4 @@
-"""Asterdoc's `registry.json`, in both its ages: finding a release, and checking the file that it names."""
+"""Asterdoc's `registry.json`, before and since 0.8: finding a release, and checking the file it names."""
 
 import hashlib
 import re
@@ -14,12 +14,16 @@ _SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 
 
 class Wanted(NamedTuple):
+    """The name, edition and version of a definition. An empty edition or version means the default."""
+
     name: str
     edition: str = ""
     version: str = ""
 
 
 class Release(NamedTuple):
+    """One file that a registry's index lists, and what the index promises about it."""
+
     path: str  # Percent-encoded, under the index's folder.
     # An index from before 0.8 promises neither of these.
     sha256: str = ""

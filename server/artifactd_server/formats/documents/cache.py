@@ -24,7 +24,7 @@ class _Results(NamedTuple):
 
 
 class Cache:
-    """A result counts only if the bytes are the same, so it cannot be stale whatever a file system claims."""
+    """Caches results by document. One is reused only if the bytes are the same, so it cannot be stale."""
 
     def __init__(self) -> None:
         # First in, first out, so that a hit has no bookkeeping to do.
@@ -32,7 +32,7 @@ class Cache:
         self._lock = threading.Lock()
 
     def value(self, build: Callable[..., Result], document: Document, *arguments: Hashable) -> Result:
-        """`build(document, *arguments)`, which must be immutable."""
+        """The result of `build(document, *arguments)`. Callers share it, so it must be immutable."""
         result: Result | None = self._known(document).by_recipe.get((build, arguments))
         if result is None:
             result = build(document, *arguments)
@@ -58,12 +58,13 @@ class Cache:
 
 
 def _key(document: Document) -> Hashable:
-    """The content is no part of it, because comparing bytes is far quicker than hashing them."""
+    """The key leaves out the content, because comparing the bytes is far quicker than hashing them."""
     return document.origin, len(document.content), document.is_yaml
 
 
 def _size(value: Any) -> int:
-    """The bytes in its texts, which is all that can be large."""
+    """Roughly the memory that a value takes. In a tuple only strings and bytes count, as the rest is small.
+    """
     if isinstance(value, tuple):
         return sum([_size(member) for member in value if isinstance(member, str | bytes | tuple)])
     return sys.getsizeof(value)

@@ -42,7 +42,8 @@ class Document:
 
     @property
     def alias_allowance(self) -> int:
-        """The bytes of JSON that its aliases may stand for, as far as a bounded reply can show them."""
+        """Extra bytes to reserve for YAML that may have aliases, which can expand far beyond the file's size.
+        """
         return limits.MIB if self.is_yaml and b"*" in self.content else 0
 
     def refuse_web_page(self) -> None:
@@ -68,7 +69,8 @@ class Document:
 
     def _check_values(self) -> None:
         together = (self, self._beside) if self._beside else (self,)
-        # Counting takes longer than parsing, so it waits until a rougher bound is passed.
+        # An exact count takes longer than parsing, so it is made only if a quick upper bound is over the
+        # limit.
         at_most = sum(1 + len(one.content.translate(None, _BEFORE_NO_VALUE)) for one in together)
         if at_most > limits.VALUES and sum(one._value_count for one in together) > limits.VALUES:
             raise too_many_values(*(one.origin for one in together))

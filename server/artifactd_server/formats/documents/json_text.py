@@ -40,7 +40,7 @@ def count_values(text: str) -> int:
     """How many values the text holds, found without building them. Keys do not count."""
     unescaped = text.replace("\\\\", "").replace('\\"', "")
     skeleton, is_in_string = [], False
-    # A slice at a time, since a piece for each string would take the memory that this is to save.
+    # Split a slice at a time. Splitting the whole text would take the memory that counting is meant to save.
     for start in range(0, len(unescaped), limits.MIB):
         pieces = unescaped[start : start + limits.MIB].split('"')
         outside = "s".join(pieces[is_in_string::2]).translate(_WITHOUT_SPACE)

@@ -1,16 +1,17 @@
-"""Places in a JSON document: naming them, and looking at them whatever the file has there."""
+"""Naming where a value is in a JSON document, and getting values without trusting their types."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from ...text import well_formed
 
-# A key or index and the place of its parent: cheap to make, and spelled out only when needed.
+# Where a value is: its parent's `Where`, and its own key or index. None is the top of the document. It is
+# cheap to make, and is spelled out as a pointer only when needed.
 Where: TypeAlias = "tuple[Where, str | int] | None"
 
 
 def pointer(where: Where) -> str:
-    """The JSON Pointer (RFC 6901) for a place."""
+    """The JSON Pointer (RFC 6901) for `where`."""
     if where is None:
         return ""
     parent, key = where
@@ -18,7 +19,7 @@ def pointer(where: Where) -> str:
 
 
 def escaped(key: str | int) -> str:
-    """A key or an index as one step of a pointer."""
+    """A key or an index as one segment of a pointer."""
     return str(key).replace("~", "~0").replace("/", "~1")
 
 

@@ -1,4 +1,4 @@
-"""A JSON value as one type, or None if it is of another. Nothing is bent to fit."""
+"""A JSON value as one type, or None if it is of another. No value is coerced."""
 
 from collections.abc import Callable
 from math import isfinite

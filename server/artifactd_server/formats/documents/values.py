@@ -63,7 +63,7 @@ class ValueWriter:
         else:
             text = well_formed(text)
             size = len(text.encode())
-        self.room -= _TEXT_BYTES + size  # As `spend` does, but this runs for every text and key.
+        self.room -= _TEXT_BYTES + size  # `spend`, inlined because this runs for every text and key.
         if self.room < 0:
             raise Full
         return text

@@ -44,7 +44,7 @@ _BREAK_BEFORE_BLANK = re.compile(r"\\\r?\n[ \t]*+(?=\r?\n)")
 _BLOCK_HEADER = re.compile(r"(?<!\S)[|>][-+0-9]*+")
 _LINE_END = re.compile(r"[\r\n]")
 _NAME_OR_COMMENT = re.compile(r"#[^\r\n]*+|[&*][-\w]++(?P<rest>[?:%@`])?", re.ASCII)
-# The parser compares each with all those before it.
+# libyaml compares each %TAG line with all those before it, which takes quadratic time.
 _MAX_TAG_DIRECTIVES = 32
 
 
@@ -56,7 +56,7 @@ class Unreadable(yaml.YAMLError):
 
 
 def libyaml_events(text: str) -> Iterator[Any]:
-    """Exactly as libyaml gives them."""
+    """The events of a text exactly as libyaml gives them, with no stand-ins."""
     if text.count("\n%TAG") + text.count("\r%TAG") > _MAX_TAG_DIRECTIVES:
         raise Unreadable(f"there are over {_MAX_TAG_DIRECTIVES} %TAG lines", _mark(text, text.rfind("%TAG")))
     return iter(yaml.CSafeLoader(well_formed(text)).get_event, None)
@@ -80,7 +80,7 @@ class Source:
         self._real: dict[int, str] = {}
 
     def events(self) -> Iterator[Any]:
-        """With the real characters in each scalar. A block's value still needs `block`."""
+        """The events, with stand-ins replaced by the real characters. Pass a block scalar to `block` too."""
         stream = libyaml_events(self.text)
         if _BREAK_BEFORE_BLANK.search(self.text):
             stream = map(self._with_blank_lines_folded, stream)
@@ -215,7 +215,7 @@ def _edited(text: str, edits: Iterable[tuple[int, str]]) -> str:
 
 
 def _scalars_within_limits(text: str) -> Iterator[Any]:
-    """It ends early at an error or past a limit, and leaves it to the real parse to say so."""
+    """The scalar events of a trial parse. It stops quietly at an error or a limit, for `parse` to report."""
     depth = 0
     with suppress(yaml.YAMLError):
         for event in islice(libyaml_events(text), 3 * limits.VALUES + 3):  # A key, a start and an end each.

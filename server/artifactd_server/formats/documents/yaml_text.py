@@ -1,4 +1,4 @@
-"""Reading YAML 1.2, core schema, as the value of its JSON twin.
+"""Reading YAML 1.2, core schema, into the value that the same document would have as JSON.
 
 Values are built from the C parser's events, and counted as they come. `yaml.load` reads YAML 1.1,
 where `no` is false, and it crashes on deep nesting.
@@ -43,7 +43,7 @@ _NO_KEY: Any = object()
 
 
 class Parsed(NamedTuple):
-    """A document's value, and what its author may not expect of it."""
+    """A document's value, and warnings about anything that its author may have meant differently."""
 
     value: Any
     warnings: tuple[str, ...]
@@ -82,7 +82,7 @@ def parse(text: str, origin: str) -> Parsed:
 
 
 def _build(source: Source, origin: str) -> Parsed:
-    """One loop, with no call and no node for most scalars, since those would take a fifth longer."""
+    """Build the value from the events. Most scalars are handled inline: a call each takes a fifth longer."""
     stack, total = [top := _Node([])], 0
     members, key = top.value, _NO_KEY  # The innermost open collection, and the key whose value is next.
     anchors: dict[str, _Node] = {}
@@ -184,7 +184,7 @@ def _aliased(event: Any, anchors: dict[str, _Node]) -> _Node:
 
 
 def _key(event: Any, value: Any) -> str:
-    """As JavaScript spells it, since that is what writes the JSON twin."""
+    """A key that is not a string, spelled as JavaScript would when it converts the document to JSON."""
     match value:
         case None:
             return ""

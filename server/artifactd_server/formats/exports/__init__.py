@@ -1,1 +1,1 @@
-"""The files that we write. Their header is our one stored format."""
+"""The files that we write. Their header is the only format of ours that is stored on disk."""

@@ -17,7 +17,7 @@ from ..packs.summaries import Summary, slug_of
 _CLOSES_COMMENT = re.compile(r"(--!?)>")
 _RFC_3339_ENDING = re.compile(r"[T ][\d:.]+(Z|[+-]\d\d:\d\d)$")
 
-# As far as our last value, in either style. Nothing after that is ever taken for one of our lines.
+# Matches a header, in either style, up to our last value. Nothing after that counts as one of our lines.
 _HEADER = re.compile(
     rb"<!--\nExported from ollama-intern artifact\n(?:  \w+: .*\n){1,7}"
     rb"|---\n( *)(?:title: .*\n\1)?(?:date: .*\n)?artifact:\n(?:\1  \w+: .*\n){1,8}"
@@ -32,7 +32,8 @@ _PAGE_HEADER = re.compile(
 )
 _INDENT = re.compile(rb"\n {3,}|\n (?! )")
 _SINGLE_QUOTED = re.compile(rb"^( *\w+: )'(.*)'$", re.M)
-# What JSON leaves as it is, but YAML refuses or takes for a line break, or that reverses text.
+# Characters that JSON does not escape, but that YAML refuses or reads as line breaks, or that reverse the
+# direction of text.
 _ACTIVE_IN_YAML = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 SOURCE_JSON = re.compile(rb"^ +source_json: .*\n", re.M)
 EXPORTED_AT = re.compile(rb'^ +exported_at: +"?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z)"?\n', re.M)
@@ -51,7 +52,8 @@ class Source(NamedTuple):
 
 def source_of(document: Document, summary: Summary) -> Source:
     generated_at = as_text(document.value.get("generated_at")) or ""
-    # Any other spelling stays as it is, or earlier exports of the pack would no longer be recognized.
+    # Only an RFC 3339 time is normalized. Any other spelling stays as it is, or earlier exports of the pack
+    # would not be recognized.
     if summary.created_nanos is not None and _RFC_3339_ENDING.search(generated_at):
         generated_at = iso_millis(summary.created_nanos)
     return Source(summary.kind.name, slug_of(document.origin), summary.title, generated_at, document.origin)
@@ -106,7 +108,8 @@ def without(content: bytes, *lines: re.Pattern[bytes]) -> bytes:
 
 
 def matches_digest(content: bytes) -> bool | None:
-    """Whether `as_written` has given back the very bytes that were exported. None if there is no digest."""
+    """Whether a file, after `as_written`, still matches the digest in its header. None if it has no digest.
+    """
     line = SHA256.search(_header(content))
     return line and line[1].decode() == hashlib.sha256(without(content, SHA256)).hexdigest()
 
@@ -117,7 +120,10 @@ def exported_nanos(content: bytes) -> int | None:
 
 
 def as_written(content: bytes) -> bytes:
-    """Undo what is no edit: git converts line endings, and prettier requotes and indents a page's header."""
+    """Undo the changes that tools make, so that they do not count as someone's edits.
+
+    git converts line endings, and prettier requotes and indents a page's header.
+    """
     text = _with_lf(content)
     if not (header := _PAGE_HEADER.match(text)):
         return text

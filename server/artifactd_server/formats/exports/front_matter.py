@@ -1,4 +1,4 @@
-"""An export's header as YAML front matter, in one block with any that the markdown has."""
+"""Writing an export's header as YAML front matter, merged with any that the markdown already has."""
 
 import re
 from contextlib import suppress
@@ -17,7 +17,7 @@ _BLOCK = re.compile(rb"---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re
 
 
 class _OwnBlock(NamedTuple):
-    text: str = ""  # Less its `artifact`, which is ours to write.
+    text: str = ""  # Without its `artifact` key, which we write ourselves.
     indent: int = 0
     has_title: bool = False
 
@@ -36,7 +36,8 @@ def with_front_matter(values: dict[str, str], markdown: bytes) -> bytes:
 
 
 def _own_block(block: bytes) -> _OwnBlock | None:
-    """None unless it is a mapping in block style, since only that can take more lines."""
+    """The markdown's own front matter. None unless it is a block mapping, since we can add keys only to that.
+    """
     with suppress(yaml.YAMLError, ValueError, Failure):
         text = block.decode()
         keys = _top_keys(text)

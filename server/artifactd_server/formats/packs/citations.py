@@ -1,4 +1,8 @@
-"""Which files a pack cites. A path is written as `/its/names` and a NUL, so a match is a substring."""
+"""Which files a pack cites.
+
+Each path is stored with a leading slash and a closing NUL, as in `/db/pool.ts` and a NUL. A substring search
+for a path in that form matches only whole names at the end of a path.
+"""
 
 import re
 from collections.abc import Sequence

@@ -80,7 +80,7 @@ def _differences(section: _Section) -> tuple[list[Any], list[Any], list[Pair]]:
 def _list_differences(
     before: list[Any], after: list[Any], entry: Descriptor | None
 ) -> tuple[list[Any], list[Any], list[Pair]]:
-    # Both are numbered afresh in each file.
+    # Evidence IDs, and the references to them, are numbered afresh in each file, so they are ignored.
     ignored = "id" if entry is Evidence.DESCRIPTOR else "evidence_refs"
     lead = LEADING_KEYS.get(entry.name) if entry else None
 

@@ -1,7 +1,7 @@
 """Converting JSON to a message, by its descriptor, so that the schema is written once: in proto/.
 
-Message constructors are fast but bend what they are given: they split a string that stands for a
-list into letters. Values are therefore checked here first, and what does not fit is set aside.
+Message constructors are fast, but they coerce values: given a string for a list, they split it into letters.
+So values are checked here first. One that fits no field is a *misfit*, and is set aside.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,8 @@ from ..documents.pointer import Where
 from ..documents.scalars import as_bool, as_double, as_int32, as_integer, as_text
 from ..documents.times import as_nanos, timestamp_fields
 
-# Each misfit costs far more than the two bytes that it can take in a file.
+# A misfit can take just two bytes in a file, but far more in memory. A list that goes past this limit is set
+# aside whole, as one misfit.
 MAX_MISFITS = 250_000
 
 Misfits = list[tuple[Where, Any]]

@@ -31,6 +31,8 @@ SECTIONS = {name.removeprefix("SECTION_").lower(): number for name, number in Se
 
 @dataclass(frozen=True, eq=False)
 class Kind:
+    """One kind of pack (incident, repo or change), with its names and its schema."""
+
     name: str  # As files spell it: `incident_pack`.
     folder: str
     number: Pack.ValueType

@@ -1,6 +1,7 @@
-"""What the producer writes into both files of a pack: the time of its run, and the steps that it took.
+"""What the producer writes into both files of a pack: the time of its run, and the last of its `steps`.
 
-A half-written JSON file fails to parse, but half-written markdown looks valid. These marks tell.
+A half-written JSON file fails to parse, but half-written markdown looks valid. These *marks* show whether the
+markdown is complete, and from the same run as the JSON.
 """
 
 import re
@@ -22,20 +23,20 @@ _ROW = re.compile(rb"^\| *(\d+) *\|([^|\n]*)\|[^|\n]*\|([^|\n]*)\|[^\n]*\|[ \t\r
 
 
 class Verdict(Enum):
-    """How some markdown stands to a pack's JSON."""
+    """Whether a markdown file is the complete one for a pack's JSON."""
 
     WHOLE = auto()
     CUT_SHORT = auto()
     OTHER_RUN = auto()
-    UNKNOWN = auto()  # It is not the producer's, or the JSON has no marks to hold against it.
+    UNKNOWN = auto()  # The producer did not write it, or the JSON has no marks to compare it with.
 
 
 class Marks(NamedTuple):
-    """What a pack's JSON says that its markdown has."""
+    """The marks to expect in a pack's markdown, worked out from its JSON."""
 
-    opening: bytes  # As far as the end of the line with the time.
+    opening: bytes  # The start of the markdown, through the line with the time.
     generated_nanos: int | None
-    lines_in_title: int  # Those that look like the line with the time.
+    lines_in_title: int  # How many lines of the title look like the line with the time.
     last_row: tuple[bytes, ...]
 
 

@@ -19,7 +19,7 @@ _PHRASE_OR_WORD = re.compile(r'["“”]([^"“”]+)["“”](?!\S)|(\S+)')
 
 
 def needles_of(query: str) -> list[str]:
-    """Its words and phrases, folded. The words of a phrase have one space between them."""
+    """A query's *needles*: its words and quoted phrases, folded. A phrase has one space between words."""
     words = query.split(maxsplit=limits.QUERY_WORDS)
     if len(words) > limits.QUERY_WORDS:
         hint = f"Send {limits.QUERY_WORDS} at most. For a pasted log, search for similar packs."
@@ -29,7 +29,7 @@ def needles_of(query: str) -> list[str]:
 
 
 def searchable(pack: Any) -> bytes:
-    """Text that holds a needle exactly if some value does: each distinct value, on a line of its own."""
+    """The text to search: each distinct string of the pack on its own line, so that no needle spans two."""
     texts, rest = set[str](), [value for key, value in object_at(pack).items() if key != "artifact"]
     for value in rest:
         if type(value) is str:
@@ -80,7 +80,10 @@ def _matches(pack: Any, needles: Sequence[str]) -> Iterator[Match]:
 
 
 def _unfolded_offset(text: str, offset: int) -> int:
-    """Folding changes lengths, as from ß to ss. Halving finds the place in linear time."""
+    """Map an offset in the folded text back to `text`, by bisection, which takes linear time.
+
+    The offsets differ because folding changes lengths, as from ß to ss.
+    """
     low, high = (offset, offset) if text.isascii() else (0, len(text) + 1)
     while high - low > 1:
         middle = (low + high) // 2

@@ -64,7 +64,7 @@ def pack_in(read: ReadArtifactResponse) -> Any:
 
 
 def sections(read: ReadArtifactResponse) -> list[Section]:
-    """Those that have something in them, less the evidence."""
+    """The pack's sections that are not empty, in the order to show them. The evidence is left out."""
     pack, found = pack_in(read), []
     for part in ("brief", "triage", "extracted_facts"):
         for field, value in getattr(pack, part).ListFields() if hasattr(pack, part) else ():

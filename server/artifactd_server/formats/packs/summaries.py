@@ -90,7 +90,7 @@ def summarize(document: Document) -> Summary:
 
 @lru_cache(1024)
 def _shared(counts: tuple[int, ...]) -> tuple[int, ...]:
-    """Most packs have the same counts as many others, and one tuple for them saves 7 MiB in 100,000."""
+    """Return one shared tuple for equal counts. That saves 7 MiB in a store of 100,000 packs."""
     return counts
 
 

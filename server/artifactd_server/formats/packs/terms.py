@@ -33,7 +33,7 @@ _COMMON_WORDS = frozenset(_COMMON.split())
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]")
-# One that starts with a digit, or is longer than this, is a number or an ID.
+# A word. Anything that starts with a digit or has over 40 characters is taken for a number or an ID.
 _WORD = re.compile(r"\b[^\W\d]\w{0,39}\b")
 _UUID = re.compile(r"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}")  # Its parts would pass for codes.
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # It would stick to the next word.
@@ -65,7 +65,7 @@ def terms_of_pack(pack: Any) -> Terms:
 
 
 def best_matches(pack: Any, weights: Mapping[str, float]) -> list[Match]:
-    """The values that count most, each with the line of it that does."""
+    """The strings of a pack that match the query best, each with an excerpt of its best line."""
 
     def weight_of(line: str) -> float:
         words, pairs = terms_of(line)

@@ -1,4 +1,4 @@
-"""Writing a value as markdown that can be read and does nothing.
+"""Writing a value as markdown that shows its text, but cannot become a link, HTML or a template.
 
 No escape works in GitHub, MkDocs, Hugo, Jekyll, Docusaurus and Slack alike, but all of them leave code alone.
 So any word that is not plainly a word is set as code. The result is also what prettier would write.

@@ -22,7 +22,8 @@ _JOINER_NOTE = (
     "Some code on this page holds the invisible character U+2060, so that a site generator does not act on "
     "it. Remove it from anything that you copy."
 )
-# Jekyll runs templates even in code. To every other dialect, these two lines define a link that is not used.
+# Jekyll runs templates even in code, unless they are between these two lines. Other generators read the lines
+# as unused link definitions, and show nothing.
 _RAW, _END_RAW = "[raw{% raw %}]: #", "[endraw{% endraw %}]: #"
 
 

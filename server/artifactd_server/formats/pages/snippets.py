@@ -20,7 +20,8 @@ _LISTS = {
     "repo": {"key_surfaces": 5, "read_next": 5, "runtime_hints": 10},
     "change": {},
 }
-# A snippet cannot turn a site's templates off as a page does. Slack finds mentions and links even in code.
+# Text that needs a joiner in a snippet: `{{`, because a snippet cannot turn a site's templates off as a page
+# does, and Slack's mentions and links, which work even in code.
 _TRIGGER = re.compile(r"\{(?=\{)|<(?=[@#]|[a-z]+:)", re.I)
 
 
