@@ -8,7 +8,7 @@ os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 
 def run() -> None:
-    """The collector is paused while the commands are imported, which saves a fifth of a short command."""
+    """Run the command. Pausing garbage collection during the imports saves a fifth of a short one's time."""
     gc.disable()
     from .main import main
 

@@ -146,7 +146,10 @@ async def inspect(
 
 @contextmanager
 def _in_typed_terms(field: str, typed: str) -> Iterator[None]:
-    """A load error keeps the service's hint. It knows a local file only by the field that held its text."""
+    """Keep the service's hint for a load error, but call a local file by the name that was typed.
+
+    The service knows such a file only by the request field that held its text.
+    """
     try:
         yield
     except ArtifactError as error:
@@ -161,7 +164,7 @@ def _in_typed_terms(field: str, typed: str) -> Iterator[None]:
 
 
 def _is_file(word: str) -> bool:
-    """Rather than a slug."""
+    """Whether a word names a file rather than a slug."""
     return word == "-" or "/" in word or word.endswith(SUFFIXES) or os.path.isfile(word)
 
 

@@ -20,7 +20,7 @@ from .watch import watch
 
 class _Commands(cloup.Group):
     def resolve_command(self, context: click.Context, words: list[str]) -> Any:
-        """Left alone, click keeps only the last of a repeated flag."""
+        """Refuse a repeated flag that takes one value. click would silently keep only the last."""
         name, command, rest = super().resolve_command(context, words)
         if command and not context.resilient_parsing:
             trial = click.Context(command, context, name, resilient_parsing=True)

@@ -25,7 +25,8 @@ def echo_json(value: Any, indent: int | None = 2) -> None:
 
 
 def echo(output: Iterable[str], may_page: bool = True) -> None:
-    """On a terminal it wraps them, and pages them if they would not fit. In a pipe, lines stay whole."""
+    """Print lines. On a terminal they are wrapped, and paged if they do not fit. In a pipe they stay whole.
+    """
     width, color = columns(), False if os.environ.get("NO_COLOR") else None
     shown = [part for line in output for part in wrapped(line, width)]
     if may_page and width and len(shown) >= shutil.get_terminal_size().lines:

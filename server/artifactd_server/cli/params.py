@@ -21,7 +21,7 @@ PACK_HELP = f"PACK is one of {', '.join(_SHORT_NAMES)}. The slug `latest` means 
 
 
 class Text(click.types.StringParamType):
-    """Never empty: `--read-root "$UNSET"` must not grant the working directory."""
+    """Text that may not be empty: `--read-root "$UNSET"` must not grant the working directory."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return value or self.fail("It is empty.", param, ctx)
@@ -31,6 +31,8 @@ class Text(click.types.StringParamType):
 
 
 class Path(Text):
+    """A path, made absolute and with `~` expanded."""
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return absolute(super().convert(value, param, ctx))
 
@@ -52,6 +54,8 @@ class Path(Text):
 
 
 class Address(Text):
+    """HOST:PORT or unix:PATH, with a leading `~` in the path expanded."""
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         path = unix_path(super().convert(value, param, ctx))
         return f"unix:{absolute(path)}" if path and path.startswith("~") else value

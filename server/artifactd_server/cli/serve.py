@@ -105,7 +105,8 @@ def serve(
     """Serve artifacts over gRPC."""
     from ..process.serve import serve  # Imported here so that the client commands start quickly.
 
-    # click takes an empty variable for an unset one, and a slip in a template must not open the door.
+    # click treats an empty variable as unset. Refuse these, so that a slip in a deployment template cannot
+    # turn authentication or TLS off.
     for variable in ("ARTIFACTD_TOKEN_FILE", "ARTIFACTD_TLS_CERT", "ARTIFACTD_TLS_CLIENT_CA"):
         if os.environ.get(variable) == "":
             raise click.UsageError(f"{variable} is empty. Name a file, or unset it.")

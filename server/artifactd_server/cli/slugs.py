@@ -29,7 +29,7 @@ from .terminal import columns
 Result = TypeVar("Result")
 
 OFFERED = 5
-RECENT = 2000  # A misspelled slug is compared with so many of the newest.
+RECENT = 2000  # A misspelled slug is compared with this many of the newest packs.
 LATEST = "latest"
 # A shell pastes a completion in as it is, so a slug with any other character is not offered.
 _SAFE_IN_A_SHELL = re.compile(r"\w[\w.+-]*")
@@ -44,7 +44,7 @@ class Named(NamedTuple):
 
 
 def named_pack(session: Session, words: Sequence[str], kind: Kind | None = None) -> Named:
-    """With no server it grants a typed path, so it must come before the first call."""
+    """Parse the words that name a pack. With no server this grants a typed path, so call it first."""
     match words:
         case [path] if "/" in path or (path.endswith(SUFFIXES) and (not kind or os.path.exists(path))):
             session.grant(params.folders_of(path))
@@ -65,7 +65,8 @@ async def with_pack(
 ) -> Result:
     """`use` gets the pack and the folders to look in. If the slug is not found, the error offers the nearest.
 
-    With `may_guess`, a person gets the only pack whose slug holds it. A script never gets a guess.
+    With `may_guess`, if exactly one pack's slug contains what was typed, that pack is used. This happens only
+    on a terminal and without --json, so a script never gets a guess.
     """
     try:
         return await use(await _identified(session, named, extra_dirs), folders_for([named], extra_dirs))
@@ -84,7 +85,7 @@ def folders_for(packs: Sequence[Named], extra_dirs: Sequence[str]) -> list[str]:
 
 
 async def _identified(session: Session, named: Named, extra_dirs: Sequence[str]) -> ArtifactRef:
-    """With no kind, the slug must belong to one kind alone."""
+    """The reference to send for a typed pack. If no kind was typed, only one kind may have the slug."""
     kind, slug, path = named
     if path:
         return ArtifactRef(json_path=path)

@@ -53,7 +53,7 @@ async def watch(session: Session, pack: Kind | None, with_existing: bool, extra_
 
 
 class _Seen:
-    """Tells news from a rename or a copy, by what each path holds, or held when it was removed."""
+    """Tells a new pack from a renamed or copied one, by the digest that each path has or last had."""
 
     def __init__(self) -> None:
         self._digests: dict[str, str] = {}
@@ -67,7 +67,8 @@ class _Seen:
             return False
         holders = self._paths[digest]
         is_news = event.kind == "changed" or not holders
-        # What this path held before is no longer here, and a pack that was renamed is no longer there.
+        # Update which paths hold each digest: this one has lost its old digest, and a renamed pack has left
+        # its old path.
         self._paths[self._digests.get(path, "")].discard(path)
         holders -= holders & self._removed
         holders.add(path)

@@ -38,11 +38,11 @@ class Found(NamedTuple):
     """What a file in the folder says of itself."""
 
     is_intact: bool | None  # None if it has no digest.
-    slug: str  # Its pack's, or empty unless the header names the pack whose place the file is in.
+    slug: str  # The slug in its header. Empty unless that pack matches the file's folder and name.
     json_sha256: str  # Only a page has these two.
     page_format: str
     generated_at: str
-    title: str | None  # Only a comment has it as the pack spells it.
+    title: str | None  # Exact only in a comment header. None if the header has no title there.
 
     def is_page_of(self, pack: ArtifactMetadata) -> bool:
         """Whether it is what would be written now."""
@@ -62,14 +62,15 @@ class Found(NamedTuple):
 
 
 class DocsFolder:
-    """In a dry run, its methods answer as they would and change nothing."""
+    """The folder of pages. In a dry run, its methods answer as they otherwise would but change nothing."""
 
     def __init__(self, path: str, kinds: Sequence[Kind], own_stores: Sequence[Root], dry_run: bool) -> None:
         self._path = path
         self._writer = LocalWriter([path], own_stores)
         self._dry_run = dry_run
         self.found = {kind: self._survey(kind) for kind in kinds}  # By file name, less `.md`.
-        # A file that is already there stays its own pack's, whether or not this run lists that pack.
+        # For each name with its case folded, the slug that owns the file. An existing file keeps its owner,
+        # even if this run does not list that pack.
         self._first_spellings = {
             (kind, folded(name)): name for kind in kinds for name in sorted(self.found[kind], reverse=True)
         }
@@ -78,7 +79,7 @@ class DocsFolder:
         return f"{self._path}/{kind.folder}/{slug}.md"
 
     def claim(self, kind: Kind, slug: str) -> bool:
-        """Whether no other slug could name the same file on a disk that ignores case."""
+        """Claim a file name for `slug`. Return False if a slug that differs only in case already has it."""
         return self._first_spellings.setdefault((kind, folded(slug)), slug) == slug
 
     def target(self, kind: Kind, slug: str) -> Target:
@@ -112,7 +113,8 @@ class DocsFolder:
             return True
 
     def _survey(self, kind: Kind) -> dict[str, Found]:
-        """A folder or a file that cannot be used is left out here, and fails when a pack needs it."""
+        """Describe the `.md` files of one kind. One that cannot be used is left out, and fails when needed.
+        """
         found = {}
         with suppress(Failure):
             target = self._writer.target(self.path(kind, INDEX))
@@ -127,7 +129,10 @@ class DocsFolder:
 
 
 def check_page_name(slug: str) -> None:
-    """Generators skip some names, give others to a folder's own page, and put all of them into HTML."""
+    """Refuse a slug that would break a docs site.
+
+    Site generators skip some file names, use others for a folder's own page, and put every name into HTML.
+    """
     others = (mark for mark in slug if not (mark.isalnum() or mark in " ._-"))
     is_plain = slug[:1].isalnum() and all(unicodedata.category(mark)[0] == "M" for mark in others)
     if not is_plain or slug.lower() in ("index", "readme"):

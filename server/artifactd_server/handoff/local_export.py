@@ -17,7 +17,7 @@ from .local_writer import LocalWriter
 async def export_locally(
     client: AsyncClient, request: ExportToPathRequest, own_stores: Sequence[Root]
 ) -> ExportToPathResponse:
-    """The person who typed the request's `allowed_roots` has granted them."""
+    """Export on this machine. The person typed `allowed_roots`, so those serve as the export roots."""
     check_options(request)
     target = LocalWriter(request.allowed_roots, own_stores).target(request.target_path)
     read = await client.read(

@@ -1,7 +1,7 @@
 """Where a local export may write: in the folders that the person named, and never into a store of packs.
 
-A server may know its store by another path, so a store is told by what it holds: it is a folder whose
-`incident`, `repo` or `change` folder has a pack in it. A pack that lies elsewhere keeps the `.md` beside it.
+A server may know its store by another path, so a store is recognized by its contents: its `incident`, `repo`
+or `change` folder has a pack in it. The `.md` beside any other pack is never written either.
 """
 
 import os

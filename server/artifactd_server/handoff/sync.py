@@ -48,7 +48,7 @@ class Job(NamedTuple):
 
 
 class Sync:
-    """One run, and what came of it. `everything` lists the packs that it may judge, with no filter."""
+    """One run of `sync`, and its results. `everything` is the listing without the run's filters."""
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class Sync:
         self.has_stopped = False
 
     def plan(self, packs: Sequence[ArtifactMetadata]) -> list[Job]:
-        """Settle what the listing and the folder can settle. Return the packs that must be read."""
+        """Decide what can be decided from the listing and the folder. Return the packs that must be read."""
         jobs = []
         for (number, slug), pack in {(one.pack, one.slug): one for one in packs}.items():
             with self._failing_alone(slug):
@@ -94,7 +94,8 @@ class Sync:
     async def run(self, jobs: Sequence[Job], on_progress: Callable[[int], None]) -> None:
         rounds = defaultdict[tuple[bool, bool], list[Job]](list)
         for job in jobs:
-            # Only once the first spelling of a name is on disk can a second be seen to be the same file.
+            # Slugs that differ only in case may name one file on this disk. That shows only once the first is
+            # written, so the others go in a later round.
             rounds[not self._folder.claim(job.kind, job.pack.slug), job.needs_markdown].append(job)
         for _, some in sorted(rounds.items()):
             await self._write_all(some, on_progress)
@@ -155,7 +156,10 @@ class Sync:
             self.paths["outdated"].append(path)
 
     async def _judge_stale(self) -> None:
-        """A pack that is not listed may only be unreadable or new, so each is asked for by name."""
+        """Find the pages whose pack is gone, and delete them if that was asked for.
+
+        A pack that is missing from the listing may only be unreadable or new, so each is asked for by name.
+        """
         unlisted = [
             (kind, name)
             for kind, files in self._folder.found.items()
@@ -177,7 +181,8 @@ class Sync:
                 self.paths["deleted" if is_deleted else "stale"].append(self._folder.path(kind, name))
 
     async def _store_has_packs(self) -> bool:
-        """An empty store is more likely a wrong path or a volume that is not mounted."""
+        """Whether there is any pack. An empty store is likely a wrong path or a volume that is not mounted.
+        """
         if not (pages := [page async for page in self._client.pages(limit=1) if page.artifacts]):
             self._warn("The store has no packs, so nothing was deleted.")
         return bool(pages)
@@ -202,7 +207,8 @@ class Sync:
 
     @contextmanager
     def _failing_alone(self, slug: str, stops_the_run: bool = False) -> Iterator[None]:
-        """Record a failure. After one of a whole call, or a full disk, no other pack would fare better."""
+        """Record one pack's failure and go on. A failed call or a full disk stops the run, as all would fail.
+        """
         try:
             yield
         except (ArtifactError, Failure) as failure:

@@ -24,7 +24,7 @@ def _parsed(value: Any) -> Any:
     return value
 
 
-# For an argument that is a list or an object.
+# Lets a host send a list or an object as a string of JSON.
 or_json_text = BeforeValidator(_parsed)
 
 
@@ -61,7 +61,8 @@ class Tool(BaseModel):
 class BoundedTool(Tool):
     """A tool whose result may be too large for a model to take at once."""
 
-    pack_at: ClassVar[str] = ""  # Where the result has a pack, which a pointer may also start from.
+    # The pointer to the pack in the result, if any. A caller's pointer may be relative to it.
+    pack_at: ClassVar[str] = ""
 
     max_bytes: int = Field(DEFAULT_BYTES, ge=LEAST_BYTES, description="A larger result is cut to this size.")
     pointer: str = Field("", description="Return only {value} for this JSON Pointer, such as one in `cut`.")
@@ -69,7 +70,7 @@ class BoundedTool(Tool):
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Some hosts refuse a `$ref`, and some a choice of null. Titles only repeat the names."""
+    """Simplify a schema. Some hosts refuse a `$ref` or a choice of null, and titles only repeat the names."""
     plain = {key: value for key, value in schema.items() if key != "title" and value is not None}
     if reference := plain.pop("$ref", None):
         plain = _plain(definitions[reference.rpartition("/")[2]], definitions) | plain

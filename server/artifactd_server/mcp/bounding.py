@@ -15,7 +15,7 @@ from ..formats.documents import json_text
 from ..formats.documents.pointer import escaped
 from ..text import quoted
 
-# Each cut takes a call to follow, so a list or an object has only so many members cut.
+# Fetching the rest of each cut takes a call, so at most this many members of a list or an object are cut.
 FEW = 6
 HINT = "To go on, repeat this call with one cut's pointer and offset. Or raise max_bytes."
 
@@ -156,7 +156,7 @@ def _overhead(key: Any) -> int:
 
 
 def _size(value: Any, enough: int) -> int:
-    """Its size, or any number above `enough`. Stopping there keeps the cost of a cut linear."""
+    """A value's size as JSON. Counting stops once it passes `enough`, which keeps cutting linear."""
     if isinstance(value, str) and len(value) > enough:
         return len(value)
     if not isinstance(value, list | dict):

@@ -68,7 +68,8 @@ class List(BoundedTool):
         if self.similar_to_text and self.similar_to_pack:
             raise invalid("similar_to_text and similar_to_pack are both set.", "Set one at most.")
         count = min(self.limit, self.max_bytes // _SMALLEST_ITEM_BYTES)
-        while True:  # Only the service can make the token for a shorter page, so it is asked again.
+        # If the page is too large, ask for a shorter one, since only the service can make its page token.
+        while True:
             result = await self._page(client, count)
             items = result["result"]["items"]
             if len(items) <= 1 or (excess := size_of(result) - self.max_bytes) <= 0:

@@ -30,7 +30,7 @@ from .transport import Transport
 from .watching import Event, OnConnection, events
 
 MOST_AT_ONCE = 500  # In a page, and in a batch.
-BEST_FEW = 50  # As the server has it.
+BEST_FEW = 50  # How many similar packs are returned by default. It matches the server's default.
 
 
 class AsyncClient:

@@ -12,7 +12,8 @@ Result = TypeVar("Result")
 
 
 def _finish(coroutine: Coroutine[Any, Any, Result]) -> Result:
-    """Over a blocking transport a coroutine never suspends, so its first step is its last."""
+    """Run a coroutine with no event loop. Over a blocking transport it never suspends, so one `send` ends it.
+    """
     try:
         coroutine.send(None)
     except StopIteration as end:

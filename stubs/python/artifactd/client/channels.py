@@ -14,7 +14,7 @@ from ..v1.service_pb2_grpc import ArtifactServiceStub
 from .connection import Connection
 from .errors import ArtifactError
 
-# A watch gets a reply every 30 seconds at least.
+# The server sends a watch a reply at least every 30 seconds, so this much silence means a dead connection.
 SILENCE_SECONDS = 75.0
 
 _HINTS = {
@@ -26,7 +26,7 @@ _HINTS = {
 
 
 class BlockingChannel:
-    """Its coroutines never suspend. Any number of threads may share it."""
+    """The transport over `grpc`. Its coroutines block and never suspend. Threads may share it."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -67,7 +67,7 @@ class BlockingChannel:
 
 
 class AsyncChannel:
-    """It connects at its first call, so that it belongs to the event loop that makes the call."""
+    """The transport over `grpc.aio`. It connects at its first call, so as to use that call's event loop."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ..v1.common_pb2 import ToolError
 
-# These say nothing against the request itself.
+# Temporary failures: the request itself may be fine, so a retry can succeed.
 _PASSING = {"UNAVAILABLE", "OVERLOADED", "STORAGE_FAILED", "SHUTTING_DOWN", "DEADLINE_EXCEEDED", "CANCELLED"}
 
 

@@ -25,16 +25,17 @@ class Options(TypedDict, total=False):
 
     token: str | None  # The default is $ARTIFACTD_TOKEN.
     timeout: float  # Seconds for each call, retries included. The default is 60. A watch has none.
-    tls: bool  # It trusts $SSL_CERT_FILE, or else the usual CAs. The next two imply it.
+    tls: bool  # It trusts $SSL_CERT_FILE, or else the usual CAs. `tls_ca` and `tls_cert` imply it.
     tls_ca: FilePath | None
     tls_cert: FilePath | None
     tls_key: FilePath | None
     trust_network: bool  # Send the token to another host without TLS, as in a mesh.
-    on_warning: Callable[[str], object]  # For those of a listing or a watch. The default logs them.
+    # Gets each warning of a listing or a watch. By default, they are logged.
+    on_warning: Callable[[str], object]
 
 
 class Folders(TypedDict, total=False):
-    """What every call takes."""
+    """What every method but `list_registry` takes."""
 
     extra_artifact_dirs: Sequence[str]
 

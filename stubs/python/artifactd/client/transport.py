@@ -1,4 +1,4 @@
-"""What a client needs of the way to a service."""
+"""The interface between a client and whatever carries its calls to a service."""
 
 from collections.abc import AsyncGenerator
 from typing import Any, Protocol

@@ -1,4 +1,7 @@
-"""One stream of events from many watches. Each starts over, so it is compared with what came before."""
+"""One stream of events that survives reconnections.
+
+Each new watch sends every pack again, so the packs are compared with those already seen.
+"""
 
 import random
 from collections.abc import AsyncGenerator, Callable, Iterator
