@@ -1,3 +1,5 @@
+"""Fixtures that all the tests share: a tree of files, an HTTP origin and real servers."""
+
 import os
 import shutil
 

@@ -1,3 +1,5 @@
+"""The client commands: their arguments, their output and their failures."""
+
 import json
 import os
 import subprocess

@@ -1,3 +1,5 @@
+"""Bearer tokens and TLS, and rotating them while the server runs."""
+
 import grpc
 import pytest
 import trustme

@@ -1,3 +1,5 @@
+"""DiffArtifacts: what counts as a difference between two packs."""
+
 import json
 
 from artifactd_server.formats.packs.kinds import KINDS, LEADING_KEYS

@@ -1,3 +1,5 @@
+"""The examples, and the commands in the docs, run as they are written."""
+
 import os
 import re
 import shutil

@@ -1,3 +1,5 @@
+"""ExportToPath: what it writes, and what it refuses to replace."""
+
 import os
 import re
 

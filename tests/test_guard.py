@@ -1,3 +1,5 @@
+"""The path guard: no path or link leads out of the granted roots."""
+
 import os
 import socket
 

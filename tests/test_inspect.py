@@ -1,3 +1,5 @@
+"""InspectArtifact: the outlines of definitions and packs, and their limits."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""ListArtifacts: order, filters, pages and warnings."""
+
 import os
 import time
 

@@ -1,3 +1,5 @@
+"""Telling which local user is calling, and refusing other users."""
+
 import os
 import socket
 import subprocess

@@ -1,3 +1,5 @@
+"""ReadArtifact: finding a pack, and serving all that is in it."""
+
 import base64
 import hashlib
 import json

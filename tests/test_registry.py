@@ -1,3 +1,5 @@
+"""Registries: choosing a release from the index, and checking the file that it names."""
+
 import hashlib
 import json
 

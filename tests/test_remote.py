@@ -1,3 +1,5 @@
+"""Fetching over HTTP: origins, redirects, deadlines and proxies."""
+
 import gzip
 import time
 

@@ -1,3 +1,5 @@
+"""`artifactd serve`: its flags, listeners, workers, health and shutdown."""
+
 import itertools
 import json
 import os

@@ -1,3 +1,5 @@
+"""What the server reports of its calls, in its log and its metrics."""
+
 import json
 import re
 import signal

@@ -1,3 +1,5 @@
+"""WatchArtifacts: a watcher keeps up with the store as its files change."""
+
 import json
 import random
 import shutil

@@ -1,3 +1,5 @@
+"""Reading definitions that are written in YAML 1.2."""
+
 import json
 
 import pytest

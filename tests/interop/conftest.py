@@ -1,3 +1,5 @@
+"""The fixture that puts Envoy in front of a server."""
+
 import re
 import socket
 import subprocess

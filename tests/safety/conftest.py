@@ -1,3 +1,5 @@
+"""Fixtures for the safety tests: weakened protections, hung mounts and volumes."""
+
 import ctypes
 import errno
 import os

@@ -1,3 +1,5 @@
+"""Coverage-guided fuzzing, with Atheris."""
+
 import os
 import re
 import subprocess
