@@ -1,4 +1,4 @@
-"""Fixtures for the safety tests: weakened protections, hung mounts and volumes."""
+"""Fixtures for the safety tests: a weakened guard, a hung mount and a volume to unmount."""
 
 import ctypes
 import errno

@@ -25,8 +25,7 @@ def echo_json(value: Any, indent: int | None = 2) -> None:
 
 
 def echo(output: Iterable[str], may_page: bool = True) -> None:
-    """Print lines. On a terminal they are wrapped, and paged if they do not fit. In a pipe they stay whole.
-    """
+    """Print lines. On a terminal they are wrapped, and paged if need be. In a pipe they stay whole."""
     width, color = columns(), False if os.environ.get("NO_COLOR") else None
     shown = [part for line in output for part in wrapped(line, width)]
     if may_page and width and len(shown) >= shutil.get_terminal_size().lines:

@@ -42,7 +42,7 @@ def inherit(descriptor: int, folder: int, name: str, old: Status) -> None:
 
 
 def _keep_owner(descriptor: int, old: Status) -> bool:
-    """Keep the group if we are a member of it, and the owner if we are root. Return whether the group is."""
+    """Keep the group if we belong to it, and the owner if we are root. Return whether the group is kept."""
     new = os.fstat(descriptor)
     with suppress(OSError):
         if new.st_gid != old.st_gid:

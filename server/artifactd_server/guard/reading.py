@@ -40,8 +40,7 @@ class File(NamedTuple):
 
 
 def trusted_version(status: Status, before_reading_nanos: int) -> int | None:
-    """A hash of the version, or None if the file is so new that another write might not change its version.
-    """
+    """A hash of the version, or None if the file is so new that another write might not change it."""
     return hash(version(status)) if status.st_ctime_ns < before_reading_nanos - COARSEST_CLOCK_NANOS else None
 
 

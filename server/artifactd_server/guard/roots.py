@@ -81,8 +81,7 @@ class Place(NamedTuple):
         return os.path.join(self.top, *self.names)
 
     def require_volume(self) -> None:
-        """Fail if the volume has been unmounted. Call it after opening, or an unmount could come in between.
-        """
+        """Fail if the volume is unmounted. Call it after an open, so that no unmount slips in between."""
         if self.root.is_unmounted(self.names):
             raise self.root.lost()
 

@@ -42,7 +42,7 @@ class Found(NamedTuple):
     json_sha256: str  # Only a page has these two.
     page_format: str
     generated_at: str
-    title: str | None  # Exact only in a comment header. None if the header has no title there.
+    title: str | None  # Only from a comment header, since front matter may not have the pack's own title.
 
     def is_page_of(self, pack: ArtifactMetadata) -> bool:
         """Whether it is what would be written now."""
@@ -113,8 +113,7 @@ class DocsFolder:
             return True
 
     def _survey(self, kind: Kind) -> dict[str, Found]:
-        """Describe the `.md` files of one kind. One that cannot be used is left out, and fails when needed.
-        """
+        """Describe one kind's `.md` files. An unusable one is left out, and fails when a pack needs it."""
         found = {}
         with suppress(Failure):
             target = self._writer.target(self.path(kind, INDEX))

@@ -181,8 +181,7 @@ class Sync:
                 self.paths["deleted" if is_deleted else "stale"].append(self._folder.path(kind, name))
 
     async def _store_has_packs(self) -> bool:
-        """Whether there is any pack. An empty store is likely a wrong path or a volume that is not mounted.
-        """
+        """Whether there is any pack. An empty store is likely a wrong path or an unmounted volume."""
         if not (pages := [page async for page in self._client.pages(limit=1) if page.artifacts]):
             self._warn("The store has no packs, so nothing was deleted.")
         return bool(pages)
@@ -207,8 +206,7 @@ class Sync:
 
     @contextmanager
     def _failing_alone(self, slug: str, stops_the_run: bool = False) -> Iterator[None]:
-        """Record one pack's failure and go on. A failed call or a full disk stops the run, as all would fail.
-        """
+        """Record a failure and go on, unless the other packs would fail too, as on a full disk."""
         try:
             yield
         except (ArtifactError, Failure) as failure:

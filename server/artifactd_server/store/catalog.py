@@ -55,8 +55,7 @@ class Catalog:
     def snapshot(
         self, extra_dirs: Sequence[str], since: float, call: Call, suspects: Iterable[str] = ()
     ) -> Snapshot:
-        """The packs, as found by scans that began after `since`. The paths in `suspects` are checked again.
-        """
+        """The packs, from scans that began after `since`. The paths in `suspects` are checked again."""
         folders = self.folders(extra_dirs)
         with self._lock:
             # Store the scanners before scanning, so that if a scan fails, the next call keeps its progress.
@@ -91,8 +90,8 @@ class Catalog:
             for scanner, part in zip(last.scanners, parts, strict=True)
             for name, problem in sorted(part.problems.items())
         }
-        # Collisions come first but take only half of the warnings, so that neither they nor the problems can
-        # crowd the other out.
+        # Only the first half of the warnings is reserved for collisions, so that neither they nor the
+        # problems can crowd the other out.
         half = limits.WARNINGS // 2
         warnings = [*collisions[:half], *(one.warning for one in problems.values()), *collisions[half:]]
         unreadable = {path for path, problem in problems.items() if problem.is_unreadable}

@@ -63,8 +63,7 @@ def _key(document: Document) -> Hashable:
 
 
 def _size(value: Any) -> int:
-    """Roughly the memory that a value takes. In a tuple only strings and bytes count, as the rest is small.
-    """
+    """Roughly the memory that a value takes. In a tuple, only strings and bytes can be large."""
     if isinstance(value, tuple):
         return sum([_size(member) for member in value if isinstance(member, str | bytes | tuple)])
     return sys.getsizeof(value)

@@ -42,8 +42,7 @@ class Document:
 
     @property
     def alias_allowance(self) -> int:
-        """Extra bytes to reserve for YAML that may have aliases, which can expand far beyond the file's size.
-        """
+        """Extra bytes to reserve for YAML that may have aliases, which expand beyond the file's size."""
         return limits.MIB if self.is_yaml and b"*" in self.content else 0
 
     def refuse_web_page(self) -> None:

@@ -108,8 +108,7 @@ def without(content: bytes, *lines: re.Pattern[bytes]) -> bytes:
 
 
 def matches_digest(content: bytes) -> bool | None:
-    """Whether a file, after `as_written`, still matches the digest in its header. None if it has no digest.
-    """
+    """Whether a file, after `as_written`, matches the digest in its header. None if it has no digest."""
     line = SHA256.search(_header(content))
     return line and line[1].decode() == hashlib.sha256(without(content, SHA256)).hexdigest()
 

@@ -36,8 +36,7 @@ def with_front_matter(values: dict[str, str], markdown: bytes) -> bytes:
 
 
 def _own_block(block: bytes) -> _OwnBlock | None:
-    """The markdown's own front matter. None unless it is a block mapping, since we can add keys only to that.
-    """
+    """The markdown's own front matter, or None if we cannot add keys to it: it is not a block mapping."""
     with suppress(yaml.YAMLError, ValueError, Failure):
         text = block.decode()
         keys = _top_keys(text)

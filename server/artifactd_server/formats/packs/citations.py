@@ -1,7 +1,7 @@
 """Which files a pack cites.
 
-Each path is stored with a leading slash and a closing NUL, as in `/db/pool.ts` and a NUL. A substring search
-for a path in that form matches only whole names at the end of a path.
+Each path is stored with a slash before it and a NUL after it. A substring search for a path in that form
+matches only whole names at the end of a cited path.
 """
 
 import re

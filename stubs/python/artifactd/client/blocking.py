@@ -12,8 +12,7 @@ Result = TypeVar("Result")
 
 
 def _finish(coroutine: Coroutine[Any, Any, Result]) -> Result:
-    """Run a coroutine with no event loop. Over a blocking transport it never suspends, so one `send` ends it.
-    """
+    """Run a coroutine with no event loop. With a blocking transport, one `send` runs it to its end."""
     try:
         coroutine.send(None)
     except StopIteration as end:
