@@ -26,9 +26,11 @@ def test_envoy_offers_every_read_only_rpc_to_the_web():
     assert {route["match"]["path"] for route in routes("envoy-web.yaml")} == READ_ONLY
 
 
-def test_clients_retry_every_read_only_rpc():
+def test_clients_retry_every_read_only_rpc_but_a_watch_which_grpc_can_hang_on():
     [config] = json.loads((REPO / "proto/artifactd/v1/service_config.json").read_text())["methodConfig"]
-    assert {f"/{name['service']}/{name['method']}" for name in config["name"]} == READ_ONLY
+    assert {f"/{name['service']}/{name['method']}" for name in config["name"]} == READ_ONLY - {
+        f"/{SERVICE}/WatchArtifacts"
+    }
 
 
 def test_istio_covers_every_rpc_and_keeps_export_to_named_callers():

@@ -128,12 +128,15 @@ def test_cited_paths_match_whole_names_from_the_end(server, site):
     site.put("line", brief=refs("./src/db/pool.ts:3:14"))
     site.put("windows", input={"source_paths": ["C:\\app\\db\\Pool.ts", 7]})
     site.put("next", "repo", brief={"read_next": [{"file": "lib/pool.ts"}, None]})
-    site.put("diff", brief=refs("diff:pool.ts", "C#/run.md#2", "log:1-60", "diff"))
+    site.put(
+        "diff", brief=refs("diff:pool.ts", "C#/run.md#a/b", "notes#1.md", "README#usage", "log:1-60", "diff")
+    )
     site.put("near", title="db/pool.ts", brief=refs("db/spool.ts", "db/pool.tsx", "pool.ts/index.js"))
     assert citing("pool.ts") == {"line", "windows", "next", "diff"}
     assert citing("./db/pool.ts:10-20") == {"line", "windows"}
     assert citing("C#/run.md", "lib/pool.ts", "absent.c") == {"diff", "next"}
-    assert not citing("b/pool.ts", "log", "diff")
+    assert citing("README") == {"diff"}
+    assert not citing("b/pool.ts", "log", "diff", "notes#2.md")
     for paths in ([""], ["./"], ["a"] * 65, ["a" * 4096]):
         assert server.outcome("ListArtifacts", cited_paths=paths) == INVALID
 

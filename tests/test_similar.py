@@ -45,7 +45,7 @@ def scores(server, **fields):
     [
         ("Mar 3 2026-03-01T10:00:00Z req=9f3a77c1d2 of the 12 took 30ms ab12", "req took"),
         ("550e8400-e29b-41d4-a716-446655440000 \x1b[31mFailed\x1b[0m", "fail"),
-        ("E11000 sha256 k8s executor12", "e11000 executor k8s sha256"),
+        ("E11000 sha256 k8s ec2 utf8mb4 executor12", "e11000 ec2 executor k8s sha256 utf8mb4"),
         ("retry retries retrying refused Refusés class", "class refus retr"),
         ("连接池", "接 池 连"),
     ],
@@ -133,4 +133,14 @@ def test_an_agent_and_the_client_ask_the_same(server, add):
     assert items[0]["score"] > items[1]["score"]
     pack = json.dumps({"pack": "incident_pack", "slug": "b"})
     assert [item["slug"] for item in agent.call("list", similar_to_pack=pack)["items"]] == ["a"]
+    for number in range(9):
+        add(f"more{number}", "lease")
+    assert (
+        agent.tool("ollama_artifact_list", similar_to_text="lease", max_bytes=2000)["cut"][0]["total"] == 11
+    )
     agent.stop()
+
+
+def test_a_pack_of_many_values_takes_no_quadratic_time(server, site):
+    site.put(triage={"errors": [f"request {number} failed" for number in range(150_000)]})
+    assert server.begin("ListArtifacts", 60, similar_to_text="failed").result().artifacts

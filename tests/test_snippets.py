@@ -24,7 +24,8 @@ def test_a_repo_has_its_thesis_and_runtime_hints(server, site):
 
 
 def test_a_release_note_is_quoted_and_marked_as_a_draft(server, site):
-    note = "Set `a.b` <!here>:\n\n# Two {{x}}\n* see #412\n\n  - <@U1>\n1) first\n2) second\n404. gone"
+    note = "Set `a.b` <!here>:\n\n# Two {{x}}\n* see #412\n\n  - <@U1>\n"
+    note += "1) first\n   - inner\n   line\n2) second\n404. gone"
     text = snippet(server, site.put(kind="change", brief={"release_note_draft": note}))
     assert "draft" in text
     assert text.replace("\u2060", "^").split("\n\n")[1].splitlines() == [
@@ -35,7 +36,7 @@ def test_a_release_note_is_quoted_and_marked_as_a_draft(server, site):
         "> - see `#412`",
         "> - `<^@U1>`",
         ">",
-        "> 1. first",
+        "> 1. first • inner line",
         "> 2. second",
         ">",
         "> - `404`. gone",

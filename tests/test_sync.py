@@ -109,6 +109,7 @@ def test_an_export_with_no_digest_becomes_a_page_only_if_it_is_unedited(sync, se
         ("\n  pack:", "\n    pack:", "unchanged"),
         ("\nartifact:", "\ntags: [db]\nartifact:", "kept"),
         ("\n---\n", "\n# Ask Ops.\n---\n", "kept"),
+        ("\n  slug:", "\n  # Ask Ops.\n  slug:", "kept"),
         ('title: "', 'title: "Solved: ', "kept"),
         ("\n- ", "\n  - ", "kept"),
     ],
@@ -160,6 +161,38 @@ def test_nothing_is_deleted_if_the_store_is_empty_or_cannot_be_listed(sync, run,
     assert len(list(site.out.glob("*/*"))) == 2
     site.put("tour", "repo")
     assert sync("incident", "--delete") == {"deleted": ["probe"]}
+
+
+def test_a_page_whose_pack_is_only_out_of_reach_stays_and_is_in_the_index(sync, run, site):
+    for slug in ("fine", "linked", "broken"):
+        site.put(slug)
+    site.put("away", folder=site.extra / "volume")
+    flags = "--extra-dir", site.extra / "volume", "--index", "--delete"
+    sync(*flags)
+    (site.extra / "volume").rename(site.extra / "unmounted")
+    (site.store / "incident/linked.json").unlink()
+    (site.store / "incident/linked.json").symlink_to("nowhere")
+    (site.store / "incident/broken.json").write_text("{")
+    assert sync(*flags) == {"written": ["README"], "unchanged": ["fine"], "stale": ["away"]}
+    assert f'"{site.extra}/volume" has no packs' in run("sync", site.out, *flags).stderr
+    assert (site.out / "incident/README.md").read_text().count(".md)") == 3
+
+
+def test_a_store_that_has_moved_still_has_its_stale_pages_deleted(site):
+    for slug in ("stays", "gone -->"):
+        site.put(slug)
+    cli("sync", site.out, "--verbatim", "--artifact-root", site.store)
+    (site.store / "incident/gone -->.json").unlink()
+    (site.store / "incident").rename(site.extra / "incident")
+    assert (
+        "1 deleted" in cli("sync", site.out, "--verbatim", "--delete", "--artifact-root", site.extra).stdout
+    )
+
+
+def test_a_dry_run_fails_where_a_real_one_would(sync, site):
+    site.put()
+    (site.out / "incident").write_text("A file")
+    assert sync("--dry-run") == sync() == {"failed": ["probe"]}
 
 
 def test_a_dry_run_reports_the_same_and_changes_nothing(sync, site):

@@ -41,9 +41,12 @@ def test_output_fits_the_terminal_and_rows_stay_whole_in_a_pipe(screen, run, sit
 
 
 def test_a_slug_is_not_cut_even_if_it_does_not_fit(screen, site):
-    site.put(LONG)
-    assert LONG in screen("list", columns=40)
-    assert LONG in screen("read", LONG, columns=40)
+    path = "services/payments/internal/db/pool.ts"
+    site.put(slug := f"数据库-{LONG}", brief={"coverage_notes": [f"见日志{path}"]})
+    assert slug in screen("list", columns=40)
+    shown = unstyle(screen("read", slug, columns=40))
+    assert slug in shown
+    assert path in shown
 
 
 def test_columns_line_up_by_cells(run, site):

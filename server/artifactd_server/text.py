@@ -8,6 +8,9 @@ from itertools import islice
 
 # Controls, line and paragraph separators, and the marks that reverse the direction of text.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_ACTIVE_BETWEEN_LINES = re.compile(_ACTIVE.pattern.replace("\x00-", "\x00-\x08\x0b-"))
+_SLICE_LENGTH = 100_000
+_SLICE = re.compile(rf".{{1,{_SLICE_LENGTH}}}\S*", re.S)
 _LATIN_ACCENTS = re.compile("[\u0300-\u036f](?<=[a-z\u00e0-\u024f].)[\u0300-\u036f]*")
 _NOT_DECOMPOSED = dict(zip("\u0131øłđħ\u2018\u2019\u02bc", "ioldh'''", strict=True))
 
@@ -21,7 +24,24 @@ def one_line(text: str) -> str:
     r"""Spell out whatever could end a line or drive a terminal, as in `\n` and `\x1b`."""
     if text.isprintable():
         return text
-    return _ACTIVE.sub(lambda match: repr(match[0])[1:-1], well_formed(text))
+    return _ACTIVE.sub(_spelled_out, well_formed(text))
+
+
+def many_lines(text: str) -> str:
+    """As `one_line`, except that line feeds and tabs stay."""
+    return _ACTIVE_BETWEEN_LINES.sub(_spelled_out, well_formed(text))
+
+
+def _spelled_out(match: re.Match[str]) -> str:
+    return repr(match[0])[1:-1]
+
+
+def squeezed(text: str) -> str:
+    """Make each run of white space one space, and drop it at both ends."""
+    if len(text) <= _SLICE_LENGTH:
+        return " ".join(text.split())
+    # A string for each of millions of words would take twenty times the memory of the text.
+    return " ".join(filter(None, (" ".join(part[0].split()) for part in _SLICE.finditer(text))))
 
 
 def clip(text: str, size: int) -> str:

@@ -98,7 +98,7 @@ def _from_to(label: str, before: Any, after: Any) -> Iterator[str]:
     from difflib import unified_diff
 
     if isinstance(before, str) and isinstance(after, str) and "\n" in before + after:
-        changes = list(unified_diff(list(lines(before)), list(lines(after)), n=CONTEXT_LINES, lineterm=""))
+        changes = list(unified_diff(lines(before), lines(after), n=CONTEXT_LINES, lineterm=""))
         if changes:  # Otherwise they differ only in how their lines end.
             yield label
             for line in changes[3:]:

@@ -9,8 +9,8 @@ from click import style
 from artifactd.v1.pack_pb2 import ArtifactMetadata
 
 from ..formats.packs.kinds import LEADING_KEYS
-from ..text import one_line
-from .terminal import Whole, cells, columns, wrapped
+from ..text import many_lines, one_line
+from .terminal import cells, columns, wrapped
 
 MAX_CELL = 100
 LEAST_COLUMN = 24  # Text that wraps in fewer cells is hard to read.
@@ -55,9 +55,8 @@ def heading(text: str) -> tuple[str, str]:
     return "", style(text, bold=True, fg="cyan")
 
 
-def lines(text: str) -> Iterator[str]:
-    for line in text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else ():
-        yield "\t".join(map(one_line, line.split("\t")))
+def lines(text: str) -> list[str]:
+    return many_lines(text.replace("\r\n", "\n").removesuffix("\n")).split("\n") if text else []
 
 
 def highlighted(text: str, spans: Iterable[tuple[int, int]]) -> str:
@@ -82,17 +81,16 @@ def noted_table(rows: Sequence[NotedRow], indent: str = "", header: Sequence[str
     every = [(list(map(one_line, row)), notes) for row, notes in ([(header, []), *rows] if header else rows)]
     widths, room = _widths([row for row, _ in every]), columns()
     margin = len(indent) + sum(widths) + 2 * len(widths)
+    if room and room - margin < LEAST_COLUMN:
+        margin = len(indent) + 4
     for number, ((*first, last), notes) in enumerate(every):
         start = indent + "".join(
             f"{one}{' ' * (width - cells(one))}  " for one, width in zip(first, widths, strict=True)
         )
         if header and number == 0:
             yield style((start + last).rstrip(), bold=True)
-        elif room and room - margin >= LEAST_COLUMN and cells(start) == margin:
-            top, *more = wrapped(last, room - margin, margin=0)
-            yield from map(Whole, [(start + top).rstrip(), *(" " * margin + line for line in more)])
         else:
-            yield from wrapped((start + last).rstrip(), room, len(indent) + 4)
+            yield from wrapped((start + last).rstrip(), room, margin)
         yield from (f"{indent}    {note}" for note in notes)
 
 

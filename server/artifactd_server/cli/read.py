@@ -86,7 +86,7 @@ def _brief(reply: ReadArtifactResponse, with_excerpts: bool) -> Iterator[str]:
     if evidence := pack_in(reply).brief.evidence:
         yield from heading("Evidence")
         shown = evidence if with_excerpts else evidence[:MAX_EVIDENCE]
-        rows = [((one.id, one.kind, one.ref), list(lines(one.excerpt)) * with_excerpts) for one in shown]
+        rows = [((one.id, one.kind, one.ref), lines(one.excerpt) * with_excerpts) for one in shown]
         yield from noted_table(rows, "  ")
         if len(evidence) > len(shown):
             yield f"  and {len(evidence) - len(shown)} more: see --evidence"

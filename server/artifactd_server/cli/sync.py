@@ -74,7 +74,7 @@ async def sync(
         everything = await all_pages(session, pack, extra_dirs=extra_dirs)
     docs = DocsFolder(folder, [pack] if pack else list(KINDS.values()), session.own_stores, dry_run)
     options = Options(verbatim, header_style, index, delete, extra_dirs)
-    run = Sync(session.client, docs, everything.artifacts, options, show_warning)
+    run = Sync(session.client, docs, everything, options, show_warning)
     jobs = run.plan(listing.artifacts)
     progress: Any
     with click.progressbar(

@@ -3,9 +3,11 @@
 import re
 import shutil
 import sys
+from collections.abc import Iterator
 
 import click
 
+_SLUG_OR_PATH = re.compile(r"[\w.~]*[/-][\w.~/-]*")
 _MARGIN = re.compile(r" *(?:[-+~] )?")
 
 
@@ -27,19 +29,37 @@ def cells(text: str) -> int:
 
 
 def wrapped(line: str, width: int | None, margin: int | None = None) -> list[str]:
-    """Later lines start at `margin`, or else under the first one's text."""
-    if width is None or isinstance(line, Whole) or cells(plain := click.unstyle(line)) <= width:
+    """Later lines start at `margin`, or else under the first one's text. A long word starts further left."""
+    if width is None or isinstance(line, Whole) or cells(line := line.expandtabs()) <= width:
         return [line]
-    import wcwidth
+    from wcwidth import propagate_sgr
 
     if margin is None:
-        margin = start.end() if (start := _MARGIN.match(plain)) else 0
-    lines = wcwidth.wrap(
-        line,
-        max(width, 10),
-        subsequent_indent=" " * min(margin, width // 2),
-        # A slug or a path stays in one piece, so that it can be copied. Chinese has no spaces to break at.
-        break_long_words=cells(plain.expandtabs()) > len(plain.expandtabs()),
-        break_on_hyphens=False,
-    )
-    return list(map(Whole, lines)) or [""]
+        margin = min(start.end() if (start := _MARGIN.match(click.unstyle(line))) else 0, width // 2)
+    lines: list[str] = []
+    used = width
+    for gap, piece in _pieces(line):
+        size = cells(piece)
+        if not lines or (size and used + len(gap) + size > width):
+            used = max(min(margin if lines else len(gap), width - size), 0)
+            lines.append(" " * used)
+            gap = ""
+        lines[-1] += gap + piece
+        used += len(gap) + size
+    return list(map(Whole, propagate_sgr(lines)))  # A pager forgets the colour at the end of each line.
+
+
+def _pieces(line: str) -> Iterator[tuple[str, str]]:
+    """The parts that must stay whole, each after the spaces before it."""
+    from wcwidth import iter_graphemes
+
+    for gap, word in re.findall(r"( *)([^ ]+)", line.rstrip(" ")):
+        plain = click.unstyle(word)
+        if cells(plain) <= len(plain) or _SLUG_OR_PATH.fullmatch(plain):
+            yield gap, word
+            continue
+        # Chinese has no spaces, so a line may break after any of its characters.
+        for ascii_run, other in re.findall(r"([\0-~]+)|([^\0-~]+)", word):
+            for piece in [ascii_run] if ascii_run else iter_graphemes(other):
+                yield gap, piece
+                gap = ""

@@ -14,7 +14,7 @@ from ..text import quoted
 from .mounts import MOUNTS
 from .paths import join, within
 
-MAX_STEPS = 80
+MAX_WALKS = 80
 
 FOLDER = os.O_RDONLY | os.O_DIRECTORY
 # Where there is O_PATH, passing through a folder needs no right to list it.
@@ -111,7 +111,7 @@ class Roots:
     def open(self, path: str, flags: int) -> tuple[Place, int | None]:
         """Where `path` leads once links are resolved, and its descriptor unless nothing is there."""
         place, missing = self.locate(path), None
-        for _ in range(MAX_STEPS):
+        for _ in range(MAX_WALKS):
             try:
                 return place, _descend(place, flags)
             except LinkMet as link:
@@ -192,17 +192,17 @@ def _descend(place: Place, flags: int) -> int:
         return os.open(top, flags)
     # O_NOFOLLOW applies only to a path's last name, so one call can open the trusted root and the first name
     # under it.
-    descriptor = _step(None, join(top, names[0]), PASS_THROUGH if names[1:] else flags, 1)
+    descriptor = _open_name(None, join(top, names[0]), PASS_THROUGH if names[1:] else flags, 1)
     for depth, name in enumerate(names[1:], 2):
         parent = descriptor
         try:
-            descriptor = _step(parent, name, PASS_THROUGH if depth < len(names) else flags, depth)
+            descriptor = _open_name(parent, name, PASS_THROUGH if depth < len(names) else flags, depth)
         finally:
             close(parent)
     return descriptor
 
 
-def _step(parent: int | None, name: str, flags: int, depth: int) -> int:
+def _open_name(parent: int | None, name: str, flags: int, depth: int) -> int:
     try:
         return os.open(name, flags | os.O_NOFOLLOW, dir_fd=parent)
     except OSError as error:

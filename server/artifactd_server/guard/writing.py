@@ -77,12 +77,12 @@ class Writer:
             if not self._is_allowed(real, parent, allowed):
                 raise _outside_allowed(path)
             if root := _readable_root_over(paths.join(real, name), self._readable):
-                raise _never_written(path, f"under the {root.flag}")
+                raise never_written(path, f"under the {root.flag}")
         except OSError as error:
             raise storage_failure(error, "write", path) from error
         # A stray file there can break a repository, or stand in for a ref.
         if ".git" in folded(f"{parent}/{real}").split("/"):
-            raise _never_written(path, "in a .git folder")
+            raise never_written(path, "in a .git folder")
         return Target(path, folder)
 
     def _is_allowed(self, real: str, spelled: str, allowed: Sequence[str]) -> bool:
@@ -131,7 +131,7 @@ def _open_or_make(parent: int, name: str) -> int:
     return os.open(name, FOLDER | os.O_NOFOLLOW, dir_fd=parent)
 
 
-def _never_written(path: str, where: str) -> Failure:
+def never_written(path: str, where: str) -> Failure:
     cause = f"{quoted(path)} is {where}, which is never written to."
     return Failure(Reason.PATH_NOT_ALLOWED, cause, "Use a target in another folder.")
 

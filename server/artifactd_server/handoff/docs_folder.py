@@ -5,14 +5,15 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from artifactd.v1.pack_pb2 import ArtifactMetadata
 
 from ..errors import Failure, Reason, invalid
-from ..formats.documents.times import as_nanos
+from ..formats.documents.times import as_nanos, timestamp_fields
 from ..formats.exports import export_header
-from ..formats.packs.kinds import Kind
+from ..formats.packs.kinds import KINDS, Kind
 from ..formats.packs.summaries import slug_of
 from ..formats.pages.page import PAGE_FORMAT
 from ..guard import paths
@@ -31,6 +32,7 @@ from .local_writer import LocalWriter
 
 INDEX = "README"
 
+_PACK_FOLDERS = {kind.folder for kind in KINDS.values()}
 _nfc = partial(unicodedata.normalize, "NFC")
 
 
@@ -41,6 +43,7 @@ class Found(NamedTuple):
     slug: str  # The slug in its header. Empty unless that pack matches the file's folder and name.
     json_sha256: str  # Only a page has these two.
     page_format: str
+    source_store: str
     generated_at: str
     title: str | None  # Only from a comment header, since front matter may not have the pack's own title.
 
@@ -48,6 +51,11 @@ class Found(NamedTuple):
         """Whether it is what would be written now."""
         is_current = self.json_sha256 == pack.json_sha256 and self.page_format == str(PAGE_FORMAT)
         return bool(self.is_intact and self.slug and is_current)
+
+    def as_metadata(self) -> ArtifactMetadata:
+        """What is known of a pack that cannot be read now."""
+        made: Any = timestamp_fields(as_nanos(self.generated_at))
+        return ArtifactMetadata(slug=self.slug, created_at=made)
 
     def is_behind(self, pack: ArtifactMetadata) -> bool:
         """Whether the pack has changed since. A copy of its markdown has only a time and a title to go by."""
@@ -94,12 +102,15 @@ class DocsFolder:
 
     def write(self, target: Target, content: bytes, pack: Exportable | None = None) -> bool:
         """Return whether that changed the file. It fails if someone has edited it."""
-        if self._dry_run and not os.path.lexists(target.path):
-            return True
-        with target.open() as slot:
-            if self._dry_run:
-                return not ((old := read_existing(slot)) and is_up_to_date(old, content, pack))
-            return refresh(slot, content, pack)[1]
+        if not self._dry_run:
+            with target.open() as slot:
+                return refresh(slot, content, pack)[1]
+        if os.path.lexists(target.path):
+            with target.open() as slot:
+                if (old := read_existing(slot)) and is_up_to_date(old, content, pack):
+                    return False
+        _check_writable(target)
+        return True
 
     def delete(self, target: Target) -> bool:
         """Return whether it is gone. It stays if someone has edited it."""
@@ -108,7 +119,9 @@ class DocsFolder:
                 return True
             if not (export_header.matches_digest(old.text) and is_still_there(slot, old)):
                 return False
-            if not self._dry_run:
+            if self._dry_run:
+                _check_writable(target)
+            else:
                 slot.remove()
             return True
 
@@ -127,6 +140,12 @@ class DocsFolder:
         return found
 
 
+def store_of(json_path: str) -> str:
+    """The store or the extra dir that holds a pack."""
+    folder = paths.split(json_path)[0]
+    return paths.split(folder)[0] if paths.split(folder)[1] in _PACK_FOLDERS else folder
+
+
 def check_page_name(slug: str) -> None:
     """Refuse a slug that would break a docs site.
 
@@ -142,14 +161,29 @@ def check_page_name(slug: str) -> None:
         )
 
 
+def _check_writable(target: Target) -> None:
+    """For a dry run, fail as a write or a delete would."""
+    nearest = next(folder for folder in Path(target.path).parents if os.path.lexists(folder))
+    if not nearest.is_dir():
+        raise Failure(Reason.TARGET_NOT_A_FILE, f"{quoted(str(nearest))} is no folder.", "Choose another.")
+    if not os.access(nearest, os.W_OK):
+        cause = f"{quoted(str(nearest))} may not be written to."
+        raise Failure(Reason.STORAGE_FAILED, cause, "Check its volume and its permissions.")
+
+
 def _described(file: Existing, kind: Kind, name: str) -> Found:
     header = export_header.stated(file.text)
-    slug = header.get("slug", "")
+    slug = _nfc(header.get("slug", ""))
+    is_in_place = header.get("pack") == kind.name and slug in (
+        _nfc(name),
+        _nfc(export_header.comment_value(name)).strip(),
+    )
     return Found(
         export_header.matches_digest(file.text),
-        slug if header.get("pack") == kind.name and _nfc(slug) == _nfc(name) else "",
+        name if is_in_place else "",
         header.get("json_sha256", ""),
         header.get("page_format", ""),
+        store_of(header.get("source_json", "")),
         header.get("generated_at", ""),
         header.get("title"),
     )

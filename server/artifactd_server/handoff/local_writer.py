@@ -12,12 +12,12 @@ from functools import cache
 from pathlib import Path
 
 from .. import limits
-from ..errors import Failure, Reason
+from ..errors import Failure
 from ..formats.documents.document import Document
 from ..formats.packs.kinds import KINDS
 from ..formats.packs.summaries import kind_of
 from ..guard.roots import Root
-from ..guard.writing import Target, Writer
+from ..guard.writing import Target, Writer, never_written
 from ..text import quoted
 
 _HINT = "Use a target inside the folder that you named, with no link that leads out of it."
@@ -37,9 +37,9 @@ class LocalWriter:
         if store := self._store_around(os.path.dirname(target.path)) or self._store_around(
             target.folder.path
         ):
-            raise _never_written(f"{quoted(path)} is inside the store {quoted(store)}")
+            raise never_written(path, f"inside the store {quoted(store)}")
         if _is_pack(target.path.removesuffix(".md") + ".json", if_closed_to_us=True):
-            raise _never_written(f"{quoted(path)} is the place of a pack's own markdown")
+            raise never_written(path, "the place of a pack's own markdown")
         return target
 
 
@@ -69,9 +69,3 @@ def _is_pack(path: str, if_closed_to_us: bool) -> bool:
         return if_closed_to_us
     except Failure:  # It may be a pack that is half-written, or only a configuration file with comments.
         return bool(_PACK_KEY.search(content))
-
-
-def _never_written(cause: str) -> Failure:
-    return Failure(
-        Reason.PATH_NOT_ALLOWED, f"{cause}, which is never written to.", "Use a target in another folder."
-    )

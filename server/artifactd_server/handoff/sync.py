@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from artifactd.client import ArtifactError, AsyncClient
 from artifactd.v1.export_pb2 import HeaderStyle
+from artifactd.v1.list_pb2 import ListArtifactsResponse
 from artifactd.v1.pack_pb2 import ArtifactMetadata
 from artifactd.v1.read_pb2 import ReadArtifactResponse
 
@@ -21,7 +22,7 @@ from ..formats.packs.kinds import Kind, kind_numbered
 from ..guard.writing import Target
 from ..operations.export_file import Exportable
 from ..text import quoted
-from .docs_folder import INDEX, DocsFolder, check_page_name
+from .docs_folder import INDEX, DocsFolder, check_page_name, store_of
 from .local_export import exportable, warnings_for_a_file
 
 WRITERS = 8  # Enough to overlap the waits for the disk.
@@ -54,7 +55,7 @@ class Sync:
         self,
         client: AsyncClient,
         folder: DocsFolder,
-        everything: Sequence[ArtifactMetadata],
+        everything: ListArtifactsResponse,
         options: Options,
         warn: Callable[[str], None],
     ) -> None:
@@ -63,7 +64,9 @@ class Sync:
         self._options = options
         self._warn = warn
         self._in_store = defaultdict[tuple[int, str], list[ArtifactMetadata]](list)
-        for pack in everything:
+        self._warnings = " ".join(everything.envelope.warnings)
+        self._unreadable: list[tuple[Kind, str]] = []  # Pages whose pack is there, but is not listed.
+        for pack in everything.artifacts:
             self._in_store[pack.pack, pack.slug].append(pack)
         self.paths: dict[str, list[str]] = {outcome: [] for outcome in OUTCOMES}
         self.failed: list[tuple[str, ArtifactError | Failure]] = []
@@ -166,25 +169,40 @@ class Sync:
             for name, found in files.items()
             if found.slug and (kind.number, found.slug) not in self._in_store
         ]
-        stale, may_delete = [], False
+        stale, live_stores = [], set[str]()
         with self._failing_alone(unlisted[0][1] if unlisted else "", stops_the_run=True):
             refs = ((kind.number, name) for kind, name in unlisted)
             reads = self._client.read_many(refs, extra_artifact_dirs=self._options.extra_dirs)
-            for page in unlisted:
+            for kind, name in unlisted:
                 read = await anext(reads)
-                if isinstance(read, ArtifactError) and read.reason == "ARTIFACT_NOT_FOUND":
-                    stale.append(page)
-            may_delete = bool(stale and self._options.delete) and await self._store_has_packs()
+                is_missing = isinstance(read, ArtifactError) and read.reason == "ARTIFACT_NOT_FOUND"
+                # A file that the listing warned of, such as a link to nothing, is still there.
+                if is_missing and f'/{name}.json"' not in self._warnings:
+                    stale.append((kind, name))
+                else:
+                    self._unreadable.append((kind, name))
+            if stale and self._options.delete:
+                live_stores = await self._live_stores()
+        spared = set[str]()
         for kind, name in stale:
             with self._failing_alone(name):
-                is_deleted = may_delete and self._folder.delete(self._folder.target(kind, name))
+                if (store := self._folder.found[kind][name].source_store) not in live_stores:
+                    spared.add(store)
+                is_deleted = store in live_stores and self._folder.delete(self._folder.target(kind, name))
                 self.paths["deleted" if is_deleted else "stale"].append(self._folder.path(kind, name))
+        for store in sorted(spared) if self._options.delete else ():
+            self._warn(f"{quoted(store)} has no packs, so no page that came from it was deleted.")
 
-    async def _store_has_packs(self) -> bool:
-        """Whether there is any pack. An empty store is likely a wrong path or an unmounted volume."""
-        if not (pages := [page async for page in self._client.pages(limit=1) if page.artifacts]):
-            self._warn("The store has no packs, so nothing was deleted.")
-        return bool(pages)
+    async def _live_stores(self) -> set[str]:
+        """Those that still have a pack. One that has none is more likely unmounted, or a wrong path."""
+        pages = self._client.pages(extra_artifact_dirs=self._options.extra_dirs)
+        stores = {store_of(pack.json_path) async for page in pages for pack in page.artifacts}
+        # A store may have moved since its pages were written.
+        for kind, files in self._folder.found.items():
+            stores |= {
+                one.source_store for one in files.values() if (kind.number, one.slug) in self._in_store
+            }
+        return stores
 
     def _write_indexes(self) -> None:
         written = {*self.paths["written"], *self.paths["unchanged"]}
@@ -194,6 +212,7 @@ class Sync:
                 for (number, slug), copies in self._in_store.items()
                 if number == kind.number and (slug in files or self._folder.path(kind, slug) in written)
             ]
+            packs += [files[name].as_metadata() for own, name in self._unreadable if own is kind]
             if not packs and INDEX not in files:
                 continue
             with self._failing_alone(INDEX):

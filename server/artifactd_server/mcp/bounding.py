@@ -14,6 +14,7 @@ from artifactd.client import ArtifactError
 from ..formats.documents import json_text
 from ..formats.documents.pointer import escaped
 from ..text import quoted
+from .arguments import invalid
 
 # Fetching the rest of each cut takes a call, so at most this many members of a list or an object are cut.
 FEW = 6
@@ -77,7 +78,7 @@ def _at(value: Any, pointer: str) -> Any:
 
 
 def _invalid(cause: str) -> ArtifactError:
-    return ArtifactError("INVALID_REQUEST", cause, "Use a pointer and an offset from a result's `cut`.")
+    return invalid(cause, "Use a pointer and an offset from a result's `cut`.")
 
 
 def _fit(value: Any, pointer: str, offset: int, room: int) -> _Fitted | None:

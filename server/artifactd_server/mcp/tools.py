@@ -67,6 +67,10 @@ class List(BoundedTool):
             raise invalid("weak_only and strong_only are both set.", "Set one at most.")
         if self.similar_to_text and self.similar_to_pack:
             raise invalid("similar_to_text and similar_to_pack are both set.", "Set one at most.")
+        if (
+            self.similar_to_text or self.similar_to_pack
+        ):  # It has no next page, so it is cut as any result is.
+            return await self._page(client, self.limit)
         count = min(self.limit, self.max_bytes // _SMALLEST_ITEM_BYTES)
         # If the page is too large, ask for a shorter one, since only the service can make its page token.
         while True:
@@ -116,6 +120,8 @@ class Read(BoundedTool):
     extra_artifact_dirs: ExtraDirs
 
     async def run(self, client: AsyncClient) -> dict[str, Any]:
+        if self.slug and not self.pack:
+            raise invalid("slug goes with pack.", f"Set pack to one of {', '.join(KINDS)}.")
         reply = await client.read(
             self.pack,
             self.slug,

@@ -25,7 +25,7 @@ _HEADER = re.compile(
 # Our lines in a file that may have been edited, even in its front matter.
 _OUR_LINES = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:<!--\nExported from ollama-intern artifact|---\n(?:(?!---\n).*\n)*? *artifact:)\n"
-    rb"((?: +\w+:.*\n){1,20})"
+    rb"((?:(?: +\w+:.*| *#.*|)\n){1,40})"
 )
 _PAGE_HEADER = re.compile(
     rb"---\ntitle: .*\n(?:date: .*\n)?artifact:\n(?: +\w+: .*\n)*? +page_format: .*\n.*\n"

@@ -15,6 +15,8 @@ from ..documents.pointer import list_at, object_at
 
 _LONGEST = 4095
 _NO_PATH = re.compile(r"log:\d+(-\d+)?|diff")
+# The part of a file, as in `run.md#a/b` or `README#usage`. `C#/a.cs` and `notes#2.md` have none.
+_PART = re.compile(r"(\.\w+)#.*|#[^#./\\]*\Z", re.S)
 _LINES = re.compile(r"(?::\d+(?:-\d+)?){1,2}\Z")
 
 
@@ -40,7 +42,6 @@ def endings_of(cited_paths: Sequence[str]) -> list[bytes]:
 
 
 def _written(path: str) -> bytes:
-    *folders, last = re.split(r"[/\\]", folded(well_formed(path.strip().removeprefix("diff:"))))
-    last = _LINES.sub("", last.rpartition("#")[0] if "#" in last else last)
-    names = [name for name in (*folders, last) if name not in ("", ".")]
+    bare = _PART.sub(r"\1", folded(well_formed(path.strip().removeprefix("diff:"))), count=1)
+    names = [name for name in re.split(r"[/\\]", _LINES.sub("", bare)) if name not in ("", ".")]
     return f"/{'/'.join(names)}\0".encode() if names else b""

@@ -9,7 +9,7 @@ from artifactd.v1.pack_pb2 import Match
 
 from ... import limits
 from ...errors import invalid
-from ...text import loosely_folded, well_formed
+from ...text import loosely_folded, squeezed, well_formed
 from ..documents.pointer import Where, object_at, pointer
 
 MATCHES = 3
@@ -38,7 +38,7 @@ def searchable(pack: Any) -> bytes:
             rest += value.values()
         elif type(value) is list:
             rest += value
-    return loosely_folded(well_formed("\n".join([" ".join(text.split()) for text in texts]))).encode()
+    return loosely_folded(well_formed("\n".join(map(squeezed, texts)))).encode()
 
 
 def matches(pack: Any, needles: Sequence[str]) -> list[Match]:
@@ -74,7 +74,7 @@ def strings(
 
 def _matches(pack: Any, needles: Sequence[str]) -> Iterator[Match]:
     for where, value in strings({key: value for key, value in object_at(pack).items() if key != "artifact"}):
-        haystack = loosely_folded(" ".join((text := well_formed(value)).split()))
+        haystack = loosely_folded(squeezed(text := well_formed(value)))
         if found := [needle for needle in needles if needle in haystack]:
             yield Match(pointer=pointer(where), excerpt=excerpt(text, found))
 

@@ -33,14 +33,17 @@ _COMMON_WORDS = frozenset(_COMMON.split())
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]")
-# A word. Anything that starts with a digit or has over 40 characters is taken for a number or an ID.
-_WORD = re.compile(r"\b[^\W\d]\w{0,39}\b")
+# A word. Anything that starts with a digit or has over 80 characters is taken for a number or an ID.
+_WORD = re.compile(r"\b[^\W\d]\w{0,79}\b")
 _UUID = re.compile(r"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}")  # Its parts would pass for codes.
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # It would stick to the next word.
-_CODE = re.compile(r"[a-z]{1,5}\d{1,5}[a-z]?")  # Such as E11000, sha256 or k8s.
-_SHORT_HEX = re.compile(r"(?!.\d+\Z)[0-9a-f]+")
+_CODE = re.compile(r"[a-z]{1,5}\d{1,7}(?:[a-z]{1,2}\d?)?")  # Such as E11000, sha256, k8s or utf8mb4.
+_SHORT_HEX = re.compile(r"(?!.\d+\Z)[0-9a-f]{4,}")  # An ID that would pass for a code.
 _NUMBERED = re.compile(r"(\D*[g-z]\D*)\d+")  # Such as executor12.
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|ying|ing|ed|es|[ey]|(?<!s)s)\Z")
+# A very long line is taken in parts, and only so many terms of a pack count. Both bound the memory.
+_LINE = re.compile(r"[^\r\n]{1,100000}")
+MOST_TERMS = 1_000_000
 
 
 class Terms(NamedTuple):
@@ -53,7 +56,9 @@ class Terms(NamedTuple):
 def terms_of(text: str) -> Terms:
     terms, text = Terms(set(), set()), _COLOUR.sub(" ", _UUID.sub(" ", loosely_folded(well_formed(text))))
     spaced = text if text.isascii() else _IDEOGRAPH.sub(r" \g<0> ", text)
-    for line in set(spaced.replace("_", " ").splitlines()):
+    for line in _lines(spaced.replace("_", " ")):
+        if len(terms.pairs) + len(terms.words) >= MOST_TERMS:
+            break
         words = list(filter(None, map(_stem, _WORD.findall(line))))
         terms.words.update(words)
         terms.pairs.update(map("_".join, pairwise(words)))
@@ -67,20 +72,17 @@ def terms_of_pack(pack: Any) -> Terms:
 def best_matches(pack: Any, weights: Mapping[str, float]) -> list[Match]:
     """The strings of a pack that match the query best, each with an excerpt of its best line."""
 
+    @lru_cache(4096)
     def weight_of(line: str) -> float:
         words, pairs = terms_of(line)
-        return sum([weights[term] for term in sorted(weights.keys() & (words | pairs))])
+        return sum([weights.get(term, 0) for term in sorted(words | pairs)])
 
-    scored, known = [], dict[str, float]()
-    for where, text in _notable(pack):
-        lines = text.splitlines()
-        known |= {line: weight_of(line) for line in set(lines) - known.keys()}
-        if lines and known[best := max(lines, key=known.__getitem__)]:
-            scored.append((known[best], where, well_formed(best)))
+    best_lines = ((where, max(_lines(text), key=weight_of, default="")) for where, text in _notable(pack))
+    scored = ((weight, where, line) for where, line in best_lines if (weight := weight_of(line)))
     found = []
     for _, where, line in nlargest(MATCHES, scored, key=itemgetter(0)):
         heaviest = max(sorted(terms_of(line).words), key=lambda word: weights.get(word, 0))
-        found.append(Match(pointer=pointer(where), excerpt=excerpt(line, [heaviest])))
+        found.append(Match(pointer=pointer(where), excerpt=excerpt(well_formed(line), [heaviest])))
     return found
 
 
@@ -88,6 +90,10 @@ def spans_in_common(text: str, terms: Terms) -> Iterator[tuple[int, int]]:
     """Where a text has words that are among these terms."""
     runs = re.finditer(rf"{_IDEOGRAPH.pattern}|(?:(?!{_IDEOGRAPH.pattern})[^\W_])+", text)
     return (run.span() for run in runs if terms_of(run[0]).words & terms.words)
+
+
+def _lines(text: str) -> Iterator[str]:
+    return map(itemgetter(0), _LINE.finditer(text))
 
 
 def _notable(pack: Any) -> Iterator[tuple[Where, str]]:

@@ -5,12 +5,13 @@ So any word that is not plainly a word is set as code. The result is also what p
 """
 
 import re
-from collections.abc import Iterator
-from itertools import groupby
+from itertools import count, groupby, repeat
+from operator import itemgetter
 
-from ...text import one_line
+from ...text import many_lines, one_line, squeezed
 
 JOINER = "\u2060"  # It is invisible, and allows no line break.
+LONGEST_PROSE = 100_000  # A longer value is all set as code, which takes far less memory.
 
 # What a generator acts on even in code. A joiner goes after the part that matches.
 _TRIGGER = re.compile(
@@ -40,11 +41,14 @@ _OWN_CODE = r"(?<!`)`([^` ](?:[^`]*[^` ])?)`(?!`)"
 _WORD = re.compile(rf"((?:{_OWN_CODE}|[^ `]+|`)+)")
 _WORD_OF_CODE = re.compile(rf"({_OPENING}){_OWN_CODE}((?:'?s)?{_CLOSING})")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+•]|(\d{1,9})[.)])\s+(?=\S)")
+_TRAILING_SPACE = re.compile(r"[^\S\n](?<![^\S\n]{2})[^\S\n]*$", re.M)
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 def line(value: str) -> str:
     """A value on one line. Its own inline code stays code."""
+    if len(value) > LONGEST_PROSE:
+        return code(value)
     words = [word for word, _ in _WORD.findall(_squeezed(value))]
     parts = [_as_written(word) for word in words]
     if words and _OPENS_A_BLOCK.fullmatch(words[0]):
@@ -72,8 +76,8 @@ def code(value: str) -> str:
 
 def fenced(value: str, language: str = "text") -> str:
     """A value as a block of code, with its lines and their indentation."""
-    lines = ("\t".join(map(one_line, one.split("\t"))).rstrip() for one in _LINE_BREAK.split(value))
-    text = _TRIGGER.sub(rf"\g<0>{JOINER}", "\n".join(lines).strip("\n"))
+    lines = _TRAILING_SPACE.sub("", many_lines(value.replace("\r\n", "\n").replace("\r", "\n")))
+    text = _TRIGGER.sub(rf"\g<0>{JOINER}", lines.strip("\n"))
     fence = "`" * (max(map(len, re.findall("```+", text)), default=2) + 1)
     return f"{fence}{language}\n{text}\n{fence}" if text else ""
 
@@ -83,9 +87,15 @@ def paragraphs(value: str) -> str:
 
 
 def quoted_note(value: str) -> str:
-    """A value as a quotation that keeps its lines and its lists. A nested list joins the outer one."""
-    blocks = ("\n".join(text for _, text in block if text) for _, block in groupby(_note(value), _kind_of))
-    return "\n".join(f"> {one}".rstrip() for one in "\n\n".join(filter(None, blocks)).split("\n"))
+    """A value as a quotation that keeps its lines and its lists, flat, since dialects nest differently."""
+    blocks = []
+    for kind, entries in groupby(_note(value), itemgetter(0)):
+        lines = [line(" ".join(parts)) for _, parts in entries]
+        marks = (
+            (f"{n}. " for n in count(1)) if kind == "numbers" else repeat("- " if kind == "bullets" else "")
+        )
+        blocks.append("\n".join(mark + text for mark, text in zip(marks, lines, strict=False)))
+    return "\n".join(f"> {one}".rstrip() for one in "\n\n".join(filter(str.strip, blocks)).split("\n"))
 
 
 def for_javascript(text: str) -> str:
@@ -93,31 +103,31 @@ def for_javascript(text: str) -> str:
     return text.replace("\\", f"\\{JOINER}")
 
 
-def _note(value: str) -> Iterator[tuple[str, str]]:
-    """Each line, after the kind of block that it belongs to."""
-    kind, count = "text", 0
+def _note(value: str) -> list[tuple[str, list[str]]]:
+    """Each line or list item, after the kind of block that it belongs to."""
+    entries: list[tuple[str, list[str]]] = []
+    kind, numbers = "gap", list[str]()  # Those that the numbered list so far has used.
     for one in _LINE_BREAK.split(value):
-        item = _LIST_ITEM.match(one)
+        item, is_indented = _LIST_ITEM.match(one), one[:1].isspace()
         if not one.strip():
             if kind == "text":
-                yield "gap", ""
+                entries.append((kind := "gap", []))
+        elif is_indented and (kind == "numbers" or (kind == "bullets" and not item)):
+            entries[-1][1].append(f"• {one[item.end() :]}" if item and not item[1] else one)
         elif not item:
-            kind, count = "text", 0
-            yield kind, line(one)
-        elif item[1] == str(count + 1):
-            kind, count = "numbers", count + 1
-            yield kind, f"{count}. {line(one[item.end() :])}"
+            entries.append((kind := "text", [one]))
+        elif item[1] == str(len(numbers) + 1) or (item[1] == "1" == numbers[-1]):
+            entries.append((kind := "numbers", [one[item.end() :]]))
+            numbers.append(item[1])
         else:  # A renderer would change a number that is out of sequence, so that is kept as text.
-            kind, count = "bullets", 0
-            yield kind, f"- {line(one if item[1] else one[item.end() :])}"
-
-
-def _kind_of(note_line: tuple[str, str]) -> str:
-    return note_line[0]
+            entries.append((kind := "bullets", [one if item[1] else one[item.end() :]]))
+        if kind != "numbers":
+            numbers.clear()
+    return entries
 
 
 def _squeezed(value: str) -> str:
-    return one_line(" ".join(value.split()))
+    return one_line(squeezed(value))
 
 
 def _as_written(word: str) -> str | None:

@@ -11,7 +11,7 @@ from artifactd.v1.read_pb2 import ReadArtifactResponse
 from ...text import shortened
 from ..packs.kinds import Kind, kind_numbered
 from ..packs.sections import Item, Section, pack_in, sections
-from .inert import JOINER, code, fenced, for_javascript, line, paragraphs, quoted_note
+from .inert import JOINER, LONGEST_PROSE, code, fenced, for_javascript, line, paragraphs, quoted_note
 
 # Raise it with any change to what a page looks like, so that `sync` writes unedited pages again.
 PAGE_FORMAT = 1
@@ -38,7 +38,7 @@ def index_title(kind: Kind) -> str:
 def index(kind: Kind, packs: Iterable[ArtifactMetadata]) -> str:
     """Links to the pages beside it."""
     entries = []
-    for pack in packs:
+    for pack in sorted(packs, key=_newest_first):
         # Not every dialect sees that a bracket in code does not end a link.
         title = shortened(pack.title.strip() or pack.slug, TITLE_LENGTH).replace("[", "(").replace("]", ")")
         notes = _created(pack) + (", weak" if pack.weak else "")
@@ -87,6 +87,8 @@ def _blocks(read: ReadArtifactResponse) -> Iterator[str]:
 
 
 def _body(section: Section) -> str:
+    if len(section.text) > LONGEST_PROSE:
+        return fenced(section.text)
     if section.key == "release_note_draft":
         return quoted_note(section.text)
     if section.key in ("errors", "warnings"):
@@ -102,6 +104,10 @@ def _evidence(entry: Evidence) -> Iterator[str]:
     score = f"Score: {line(f'{entry.score:g}')}" if entry.HasField("score") else ""
     yield " — ".join(filter(None, (score, line(entry.why_matched))))
     yield fenced(entry.excerpt, "diff" if entry.kind == "diff" else "text")
+
+
+def _newest_first(pack: ArtifactMetadata) -> tuple[bool, int]:
+    return not pack.HasField("created_at"), -pack.created_at.ToNanoseconds()
 
 
 def _created(metadata: ArtifactMetadata) -> str:

@@ -53,7 +53,8 @@ const (
 //
 //   - a read-only RPC on UNAVAILABLE, and on a CANCELLED that you did not cause,
 //     which gRPC gives to a few calls as a server stops. `service_config.json`,
-//     beside this file, has a client do that by itself;
+//     beside this file, has a client do that by itself. It leaves out a watch,
+//     which needs a loop of your own: gRPC's C core can hang when it retries one;
 //   - ExportToPath on the same, unless it has `overwrite`: a late repeat of that
 //     could undo someone's later write;
 //   - any failure that says `retryable`.
@@ -267,7 +268,8 @@ func (c *artifactServiceClient) DiffArtifacts(ctx context.Context, in *DiffArtif
 //
 //   - a read-only RPC on UNAVAILABLE, and on a CANCELLED that you did not cause,
 //     which gRPC gives to a few calls as a server stops. `service_config.json`,
-//     beside this file, has a client do that by itself;
+//     beside this file, has a client do that by itself. It leaves out a watch,
+//     which needs a loop of your own: gRPC's C core can hang when it retries one;
 //   - ExportToPath on the same, unless it has `overwrite`: a late repeat of that
 //     could undo someone's later write;
 //   - any failure that says `retryable`.

@@ -57,7 +57,8 @@ class ArtifactServiceStub(object):
 
     * a read-only RPC on UNAVAILABLE, and on a CANCELLED that you did not cause,
     which gRPC gives to a few calls as a server stops. `service_config.json`,
-    beside this file, has a client do that by itself;
+    beside this file, has a client do that by itself. It leaves out a watch,
+    which needs a loop of your own: gRPC's C core can hang when it retries one;
     * ExportToPath on the same, unless it has `overwrite`: a late repeat of that
     could undo someone's later write;
     * any failure that says `retryable`.
@@ -132,7 +133,8 @@ class ArtifactServiceServicer(object):
 
     * a read-only RPC on UNAVAILABLE, and on a CANCELLED that you did not cause,
     which gRPC gives to a few calls as a server stops. `service_config.json`,
-    beside this file, has a client do that by itself;
+    beside this file, has a client do that by itself. It leaves out a watch,
+    which needs a loop of your own: gRPC's C core can hang when it retries one;
     * ExportToPath on the same, unless it has `overwrite`: a late repeat of that
     could undo someone's later write;
     * any failure that says `retryable`.
@@ -336,7 +338,8 @@ class ArtifactService(object):
 
     * a read-only RPC on UNAVAILABLE, and on a CANCELLED that you did not cause,
     which gRPC gives to a few calls as a server stops. `service_config.json`,
-    beside this file, has a client do that by itself;
+    beside this file, has a client do that by itself. It leaves out a watch,
+    which needs a loop of your own: gRPC's C core can hang when it retries one;
     * ExportToPath on the same, unless it has `overwrite`: a late repeat of that
     could undo someone's later write;
     * any failure that says `retryable`.

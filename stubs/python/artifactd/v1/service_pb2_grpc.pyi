@@ -53,7 +53,8 @@ class ArtifactServiceStub:
 
     * a read-only RPC on UNAVAILABLE, and on a CANCELLED that you did not cause,
       which gRPC gives to a few calls as a server stops. `service_config.json`,
-      beside this file, has a client do that by itself;
+      beside this file, has a client do that by itself. It leaves out a watch,
+      which needs a loop of your own: gRPC's C core can hang when it retries one;
     * ExportToPath on the same, unless it has `overwrite`: a late repeat of that
       could undo someone's later write;
     * any failure that says `retryable`.
@@ -180,7 +181,8 @@ class ArtifactServiceAsyncStub(ArtifactServiceStub):
 
     * a read-only RPC on UNAVAILABLE, and on a CANCELLED that you did not cause,
       which gRPC gives to a few calls as a server stops. `service_config.json`,
-      beside this file, has a client do that by itself;
+      beside this file, has a client do that by itself. It leaves out a watch,
+      which needs a loop of your own: gRPC's C core can hang when it retries one;
     * ExportToPath on the same, unless it has `overwrite`: a late repeat of that
       could undo someone's later write;
     * any failure that says `retryable`.
@@ -303,7 +305,8 @@ class ArtifactServiceServicer(metaclass=_abc_1.ABCMeta):
 
     * a read-only RPC on UNAVAILABLE, and on a CANCELLED that you did not cause,
       which gRPC gives to a few calls as a server stops. `service_config.json`,
-      beside this file, has a client do that by itself;
+      beside this file, has a client do that by itself. It leaves out a watch,
+      which needs a loop of your own: gRPC's C core can hang when it retries one;
     * ExportToPath on the same, unless it has `overwrite`: a late repeat of that
       could undo someone's later write;
     * any failure that says `retryable`.

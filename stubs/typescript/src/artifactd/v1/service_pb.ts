@@ -46,7 +46,8 @@ export const file_artifactd_v1_service: GenFile = /*@__PURE__*/
  *
  * * a read-only RPC on UNAVAILABLE, and on a CANCELLED that you did not cause,
  *   which gRPC gives to a few calls as a server stops. `service_config.json`,
- *   beside this file, has a client do that by itself;
+ *   beside this file, has a client do that by itself. It leaves out a watch,
+ *   which needs a loop of your own: gRPC's C core can hang when it retries one;
  * * ExportToPath on the same, unless it has `overwrite`: a late repeat of that
  *   could undo someone's later write;
  * * any failure that says `retryable`.
