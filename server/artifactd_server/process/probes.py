@@ -31,7 +31,7 @@ def serve_probes(address: str, workers: Workers) -> str:
     probes = {"/healthz": workers.is_alive, "/readyz": workers.is_ready}
     REGISTRY.unregister(PROCESS_COLLECTOR)
     REGISTRY.register(ProcessMetrics(workers.child_pids))
-    REGISTRY.register(Metrics(workers.counts))
+    REGISTRY.register(Metrics(workers.counts, workers.is_ready))
 
     class Handler(MetricsHandler):
         timeout = 10

@@ -18,10 +18,11 @@ _LABELS = ["grpc_type", "grpc_service", "grpc_method"]
 
 
 class Metrics(Collector):
-    """The counters of all calls."""
+    """The counters of all calls, and whether the server is ready."""
 
-    def __init__(self, counts: Callable[[], Counts]) -> None:
+    def __init__(self, counts: Callable[[], Counts], is_ready: Callable[[], bool]) -> None:
         self._counts = counts
+        self._is_ready = is_ready
 
     def collect(self) -> Iterator[Metric]:
         counts = {("handled", name, "OK"): 0.0 for name in METHODS} | self._counts()
@@ -49,6 +50,7 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "artifactd_open_watches", "Open WatchArtifacts streams.", counts.get(OPEN_WATCHES, 0)
         )
+        yield GaugeMetricFamily("artifactd_ready", "1 while /readyz passes, else 0.", self._is_ready())
 
 
 class ProcessMetrics(Collector):
