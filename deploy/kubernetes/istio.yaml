@@ -37,6 +37,18 @@ spec:
         - operation:
             paths: [/artifactd.v1.ArtifactService/ExportToPath]
 ---
+# The server listens on loopback, where no other pod can reach it. This has the sidecar forward calls there.
+apiVersion: networking.istio.io/v1
+kind: Sidecar
+metadata:
+  name: artifactd
+spec:
+  workloadSelector:
+    labels: {app: artifactd}
+  ingress:
+    - port: {number: 50051, protocol: GRPC, name: grpc}
+      defaultEndpoint: 127.0.0.1:50051
+---
 # Left alone, Istio retries every call, and a repeated export could undo a later write.
 apiVersion: networking.istio.io/v1
 kind: VirtualService

@@ -13,8 +13,6 @@ spec:
       annotations:
         prometheus.io/scrape: "true"
         prometheus.io/port: "9090"
-        # The sidecar must outlast the preStop sleep and the drain.
-        proxy.istio.io/config: "terminationDrainDuration: 20s"
     spec:
       serviceAccountName: artifactd
       # A Service named artifactd would otherwise add ARTIFACTD_* variables of its own.
@@ -34,10 +32,8 @@ spec:
       containers:
         - name: artifactd
           image: artifactd
-          args:
+          args: # Each variant adds --listen, and the flags that say who may call.
             - serve
-            - "--listen=[::]:50051" # Every interface, in IPv4 and IPv6.
-            - --trust-network # The mesh authenticates callers: see istio.yaml.
             - --artifact-root=/store
             - --export-root=/exports
             - "--metrics-listen=[::]:9090"

@@ -7,7 +7,7 @@ spec:
   ports:
     - {name: grpc, port: 50051, targetPort: grpc, appProtocol: grpc}
 ---
-# If the sidecar is ever missing, --trust-network must not mean the whole cluster.
+# Only namespaces with this label may connect, if the cluster's network plugin enforces policies.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -20,5 +20,5 @@ spec:
     - from:
         - namespaceSelector:
             matchLabels: {artifactd-client: "true"}
-      ports: [{port: 50051}, {port: 15008}] # In ambient mode, calls come through a tunnel on 15008.
-    - ports: [{port: 9090}, {port: 15020}] # Metrics: ours, and as Istio merges them.
+      ports: [{port: 50051}]
+    - ports: [{port: 9090}] # Metrics and probes.
