@@ -7,7 +7,7 @@ GENERATORS := .venv/.dev .venv/.interop build/.protoc build/.go-tools stubs/type
 MVN := mvn --batch-mode --quiet
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/build/bin:$(PATH)
 
-.PHONY: help demo serve test lint stubs check-stubs dist check-packages test-interop soak bench lock
+.PHONY: help demo serve test lint stubs check-stubs dist check-packages test-interop test-deploy soak bench lock
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-15s %s\n", $$1, $$2 }' Makefile
@@ -56,6 +56,10 @@ test-interop: .venv/.dev .venv/.interop $(RELEASED) build/.go-tools tools/node_m
 	$(MVN) --file stubs/java install
 	RELEASED=$(CURDIR)/$(RELEASED) $(BIN)/pytest -q tests/interop
 
+# The tests get namespaces of their own, so they can reach no network, and no mount or process outlives them.
+test-deploy: .venv/.dev build/.deploy-tools ## Run what is in deploy/. Needs Debian, root, micromamba and Go
+	unshare --net --mount-proc --pid --kill-child $(BIN)/pytest -q tests/deploy
+
 soak: .venv/.dev .venv/.soak ## Run the long fault, fuzz and load tests
 	SOAK=1 $(BIN)/pytest -q -s --timeout 1800 tests/safety tests/soak tests/test_watch.py
 
@@ -88,6 +92,10 @@ build/.protoc: requirements/protoc.txt | .venv/.interop
 
 build/.go-tools: tools/go.mod tools/go.sum
 	GOBIN="$(CURDIR)/build/bin" go -C tools install tool
+	@touch $@
+
+build/.deploy-tools: scripts/install-deploy-tools requirements/dev.txt
+	scripts/install-deploy-tools
 	@touch $@
 
 # Installing the example builds the stubs that it links to.
