@@ -57,13 +57,6 @@ def titles(client):
     return {one["slug"]: one["title"] for one in client.call("ListArtifacts")["artifacts"]}
 
 
-def title(client, slug):
-    name = {"pack": "PACK_INCIDENT", "slug": slug}
-    if client.outcome("ReadArtifact", **name) == "OK":
-        return client.call("ReadArtifact", **name)["metadata"]["title"]
-    return None
-
-
 def test_the_server_has_everyones_packs_and_cannot_change_them(team):
     assert titles(team) == {"one": "First", "two": "First"}
     assert team.outcome("ReadArtifact", pack="PACK_INCIDENT", slug="two", include_markdown=True) == "OK"
@@ -83,9 +76,11 @@ def test_an_upload_shows_once_the_directory_cache_expires(team, laptop, slug, te
 
     def has_arrived():
         watched = {one.slug: one.title for one in list(watch.mirror.values())}
-        return title(team, slug) == titles(team).get(slug) == watched.get(slug) == text
+        return titles(team).get(slug) == watched.get(slug) == text
 
     eventually(has_arrived, FRESH_SECONDS)
+    # The read comes last, because it makes rclone look at the file again whatever its cache says.
+    assert team.call("ReadArtifact", pack="PACK_INCIDENT", slug=slug)["metadata"]["title"] == text
 
 
 def test_a_slug_that_two_people_use_is_read_by_its_path(team, laptop):
