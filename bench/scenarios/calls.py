@@ -17,7 +17,7 @@ from .common import EMPTY, PEER, PEER_REF, REF, exports, json_path
 
 
 def by_identity(lab):
-    for count, calls, read_target, export_target in ((10, 200, 6.5, 3), (1000, 10, 420, 180)):
+    for count, calls, read_target, export_target in ((10, 200, 5.8, 2.5), (1000, 10, 360, 150)):
         ours, peer = lab.ours(lab.store(count)), lab.peer(lab.store(count))
         reads = calling(ours, "ReadArtifact", **REF), partial(peer.call, "read", **PEER_REF)
         yield Row(f"read by identity, {count:,} packs", PEER, *latencies(*reads, calls=calls), read_target)
@@ -51,13 +51,13 @@ def ceiling(lab):
         ("inspect of a 43 KB form", "InspectArtifact", {"artifact_json": form(64)}),
     ):
         rates = medians(*(partial(rate, side, method, request(method, **fields)) for side in (ours, empty)))
-        yield Row(f"repeated {name}", EMPTY, *rates, 0.65, "calls/s")
+        yield Row(f"repeated {name}", EMPTY, *rates, 0.55, "calls/s")
     read = request("ReadArtifact", **REF)
     tails = medians(*(partial(tail, side, "ReadArtifact", read) for side in (ours, empty)))
     yield Row(f"p99 of reads, {IN_FLIGHT} in flight", EMPTY, *tails)
     for name, method, target, fields in (
         ("read", "ReadArtifact", 0.55, lambda n: {**REF, "slug": slug(n + 1)}),
-        ("inspect of that form", "InspectArtifact", 0.35, lambda n: {"artifact_json": form(64, n + 1)}),
+        ("inspect of that form", "InspectArtifact", 0.4, lambda n: {"artifact_json": form(64, n + 1)}),
         (
             "inspect of a 600-field form",
             "InspectArtifact",
@@ -88,7 +88,9 @@ def large_packs(lab):
                 ),
                 lambda each=iter(paths), peer=peer: peer.call("read", json_path=next(each)),  # noqa: B008
             )
-            yield Row(f"{when} read of a {name} pack", PEER, *latencies(*reads, calls=count // 4, rounds=3))
+            yield Row(
+                f"{when} read of a {name} pack", PEER, *latencies(*reads, calls=count // 4, rounds=3), 2
+            )
 
 
 def options(lab):

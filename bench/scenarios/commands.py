@@ -25,7 +25,9 @@ def start_up(lab):
         (" --no-server", ["--artifact-root", store]),
     ):
         runs = command(*read, *where), partial(subprocess.check_output, [sys.executable, "-c", "import grpc"])
-        yield Row(f"`artifactd read{name}`, whole command", "`import grpc`", *latencies(*runs, calls=2))
+        yield Row(
+            f"`artifactd read{name}`, whole command", "`import grpc`", *latencies(*runs, calls=2), 1 / 1.8
+        )
     starts = (
         lambda: lab.our_mcp("--artifact-root", store).call("read", **PEER_REF),
         lambda: lab.peer(store).call("read", **PEER_REF),
@@ -34,7 +36,7 @@ def start_up(lab):
 
 
 def over_mcp(lab):
-    for count, calls, target in ((10, 200, 2.5), (1000, 10, 120)):
+    for count, calls, target in ((10, 200, 3.5), (1000, 10, 200)):
         store = lab.store(count)
         agents = lab.our_mcp("--artifact-root", store, "--export-root", lab.out), lab.peer(store)
         work = {"read": partial(dict, PEER_REF)}

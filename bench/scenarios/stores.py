@@ -26,7 +26,7 @@ def listing(lab):
     fresh = [lists() for _ in range(3)]
     firsts = [median(map(seconds, side)) for side in zip(*fresh, strict=True)]
     yield Row("list of 10,000, first call", PEER, *firsts, 10)
-    yield Row("list of 10,000, later calls", PEER, *latencies(*fresh[0], calls=2, rounds=4), 55)
+    yield Row("list of 10,000, later calls", PEER, *latencies(*fresh[0], calls=2, rounds=4), 100)
 
 
 def watching(lab):

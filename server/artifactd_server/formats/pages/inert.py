@@ -5,6 +5,7 @@ So any word that is not plainly a word is set as code. The result is also what p
 """
 
 import re
+import sys
 from itertools import count, groupby, repeat
 from operator import itemgetter
 
@@ -64,7 +65,7 @@ def line(value: str) -> str:
 
 def code(value: str) -> str:
     """A whole value as inline code."""
-    text = _INLINE_TRIGGER.sub(rf"\g<0>{JOINER}", _TRIGGER.sub(rf"\g<0>{JOINER}", _squeezed(value)))
+    text = broken(_INLINE_TRIGGER, broken(_TRIGGER, _squeezed(value)))
     if "`" not in text:
         marks = "`"
     else:
@@ -77,7 +78,7 @@ def code(value: str) -> str:
 def fenced(value: str, language: str = "text") -> str:
     """A value as a block of code, with its lines and their indentation."""
     lines = _TRAILING_SPACE.sub("", many_lines(value.replace("\r\n", "\n").replace("\r", "\n")))
-    text = _TRIGGER.sub(rf"\g<0>{JOINER}", lines.strip("\n"))
+    text = broken(_TRIGGER, lines.strip("\n"))
     fence = "`" * (max(map(len, re.findall("```+", text)), default=2) + 1)
     return f"{fence}{language}\n{text}\n{fence}" if text else ""
 
@@ -96,6 +97,11 @@ def quoted_note(value: str) -> str:
         )
         blocks.append("\n".join(mark + text for mark, text in zip(marks, lines, strict=False)))
     return "\n".join(f"> {one}".rstrip() for one in "\n\n".join(filter(str.strip, blocks)).split("\n"))
+
+
+def broken(trigger: re.Pattern[str], text: str) -> str:
+    """Put a joiner after each match. Equal matches share a string, since a text can have millions."""
+    return trigger.sub(lambda match: sys.intern(match[0] + JOINER), text)
 
 
 def for_javascript(text: str) -> str:

@@ -8,7 +8,7 @@ from artifactd.v1.read_pb2 import ReadArtifactResponse
 from ...text import shortened
 from ..packs.kinds import kind_numbered
 from ..packs.sections import Item, Section, sections
-from .inert import JOINER, line, quoted_note
+from .inert import broken, line, quoted_note
 from .page import WEAK, bullet
 
 VALUE_LENGTH = 1000
@@ -26,7 +26,7 @@ _TRIGGER = re.compile(r"\{(?=\{)|<(?=[@#]|[a-z]+:)", re.I)
 
 
 def snippet(read: ReadArtifactResponse) -> str:
-    return _TRIGGER.sub(rf"\g<0>{JOINER}", "\n\n".join(_blocks(read))) + "\n"
+    return broken(_TRIGGER, "\n\n".join(_blocks(read))) + "\n"
 
 
 def _blocks(read: ReadArtifactResponse) -> Iterator[str]:
