@@ -1,5 +1,6 @@
 """The examples, and the commands in the docs, run as they are written."""
 
+import doctest
 import os
 import re
 import shutil
@@ -44,6 +45,16 @@ def test_the_bot_in_the_docs(server, site):
 
 def test_the_docs_show_what_the_commands_print(server, site):
     assert_the_docs_show_what_it_prints(("artifactd", "python"), server, site)
+
+
+def test_the_readmes_three_calls(start, site, monkeypatch):
+    shutil.copytree(EXAMPLES / "definitions", site.out / "examples/definitions")
+    server = start("--artifact-root", EXAMPLES / "store", "--export-root", site.out, bare=True)
+    session = re.search(r"```pycon\n(.*?)```", (REPO / "README.md").read_text(), re.S)[1]
+    session = session.replace("127.0.0.1:50051", server.address).replace("/home/you/artifactd", str(site.out))
+    monkeypatch.chdir(site.out)
+    calls = doctest.DocTestParser().get_doctest(session, {}, "README", None, 0)
+    assert doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(calls) == (0, 9)
 
 
 def test_the_demo(tmp_path):

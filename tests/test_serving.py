@@ -100,9 +100,11 @@ def test_a_lost_root_fails_calls_and_readiness_until_it_is_back(start, site):
         assert server.outcome(method, **fields) == "UNAVAILABLE/STORAGE_FAILED"
     eventually(lambda: server.health() == server.health(SERVICE) == "NOT_SERVING")
     assert (server.http("/readyz")[0], server.http("/healthz")[0]) == (503, 200)
+    assert "\nartifactd_ready 0" in server.http("/metrics")[1]
     (site.top / "away").rename(site.store)
     eventually(lambda: server.health() == "SERVING")
     assert server.http("/readyz")[0] == 200
+    assert "\nartifactd_ready 1" in server.http("/metrics")[1]
     assert server.outcome("ReadArtifact", **ref) == "OK"
 
 

@@ -125,3 +125,7 @@ def options(lab):
         calling(ours, "InspectArtifact", artifact_json=form(64)),
     )
     yield Row("inspect from a registry on loopback", "inline", *latencies(*inspects, calls=50))
+    listing = calling(ours, "ListRegistry", registry_url=lab.origin.url)
+    yield Row("list of a registry of 50", "an inspect from it", *latencies(listing, inspects[0], calls=50))
+    reads = (calling(ours, "ReadArtifact", **REF, include_page=wanted) for wanted in (True, False))
+    yield Row("read with its page", "without", *latencies(*reads))

@@ -51,6 +51,11 @@ def over_mcp(lab):
             actions = [lambda one=one, tool=tool, make=arguments: one.call(tool, **make()) for one in agents]
             times = latencies(*actions, calls=calls if tool == "read" else 40)
             yield Row(f"MCP `{tool}`, {count:,} packs", PEER, *times, target if tool == "read" else None)
+    cuts = (
+        partial(lab.our_mcp("--artifact-root", lab.store(4, size)).call, "read", **PEER_REF)
+        for size in (30 * 10**6, 3 * 10**6)
+    )
+    yield Row("MCP `read` of a 30 MB pack, cut", "of a 3 MB pack", *latencies(*cuts, calls=1, rounds=3))
 
 
 def syncing(lab):

@@ -11,6 +11,7 @@ from .. import corpus
 from ..lab import calling
 from ..measuring import latencies, seconds
 from ..report import Row
+from .common import command
 
 RIPGREP = "`rg -l -i -F`, warm"
 
@@ -71,8 +72,24 @@ def similar(lab):
         for name, taken in zip(("one line", "a paste of 30"), times, strict=True):
             work = f"repeated similar search of {count:,}, {name}"
             yield Row(work, "a repeated listing", taken, listed, 1 / 3 if has_targets else None)
+        if has_targets:
+            yield from _through_others(lab, ours, logs.line(7))
         yield Row(f"peak memory, similar search of {count:,}", "the limit", ours.memory(), 1536, unit="MiB")
         ours.stop()
+
+
+def _through_others(lab, ours, text):
+    listing, agent = calling(ours, "ListArtifacts"), lab.our_mcp("--server", ours.address)
+    stubs = calling(ours, "ListArtifacts", similar_to_text=text, page_size=10)
+    for name, action in (
+        ("over MCP", partial(agent.call, "list", similar_to_text=text, limit=10)),
+        ("as a whole command", command("similar", text, "--server", ours.address)),
+    ):
+        yield Row(f"similar search of 10,000 {name}", "the bare stubs", *latencies(action, stubs, calls=1))
+    cited = calling(ours, "ListArtifacts", cited_paths=["resize.py"])
+    yield Row(
+        "repeated search of 10,000 by cited file", "a repeated listing", *latencies(cited, listing, calls=2)
+    )
 
 
 def ranking(lab):

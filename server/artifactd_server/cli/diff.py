@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
-import cloup
 from click import style
 from google.protobuf.struct_pb2 import Value
 
@@ -17,6 +16,7 @@ from ..text import one_line
 from . import params
 from .failures import CommandError
 from .filters import all_pages, filter_options, has_any
+from .help import Command
 from .layout import MAX_CELL, dated, dim, heading, inline, leading_key, lines
 from .output import warn
 from .session import Session, with_session
@@ -26,8 +26,8 @@ CONTEXT_LINES = 2
 _COLOURS = {"-": "red", "+": "green", " ": None}
 
 
-@cloup.command(epilog=params.PACK_HELP)
-@cloup.argument("words", nargs=-1, metavar="PACK | [PACK] BEFORE AFTER", shell_complete=complete_source)
+@click.command(cls=Command, epilog=params.PACK_HELP)
+@click.argument("words", nargs=-1, metavar="PACK | [PACK] BEFORE AFTER", shell_complete=complete_source)
 @filter_options()
 @with_session
 async def diff(session: Session, words: Sequence[str], extra_dirs: Sequence[str], **filters: Any) -> None:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 
 import click
-import cloup
 
 from artifactd.client import ArtifactError
 from artifactd.v1.common_pb2 import ArtifactRef
@@ -19,10 +18,11 @@ from artifactd.v1.export_pb2 import (
 from ..errors import Failure
 from ..text import one_line
 from . import params
+from .help import Command, option, option_group
 from .session import Session, with_session
 from .slugs import complete_source, named_pack, with_pack
 
-front_matter_option = cloup.option(
+front_matter_option = option(
     "--front-matter",
     "header_style",
     is_flag=True,
@@ -33,20 +33,20 @@ front_matter_option = cloup.option(
 )
 
 
-@cloup.command(epilog=params.PACK_HELP)
-@cloup.argument(
+@click.command(cls=Command, epilog=params.PACK_HELP)
+@click.argument(
     "words", nargs=-1, metavar="[PACK] SLUG TARGET | JSON_PATH TARGET", shell_complete=complete_source
 )
-@cloup.option_group(
+@option_group(
     "Options",
-    cloup.option("--local", is_flag=True, help="Write on this machine, not on the server."),
-    cloup.option("--overwrite-unedited", is_flag=True, help="Refresh TARGET, unless someone has edited it."),
-    cloup.option("--overwrite", is_flag=True, help="Replace TARGET, edits and all."),
+    option("--local", is_flag=True, help="Write on this machine, not on the server."),
+    option("--overwrite-unedited", is_flag=True, help="Refresh TARGET, unless someone has edited it."),
+    option("--overwrite", is_flag=True, help="Replace TARGET, edits and all."),
     front_matter_option,
-    cloup.option(
+    option(
         "--skip-identical", is_flag=True, help="Succeed, printing nothing, if TARGET already is this export."
     ),
-    cloup.option(
+    option(
         "--allowed-root",
         "allowed_roots",
         metavar="DIR",

@@ -5,55 +5,55 @@ from datetime import datetime
 from typing import Any
 
 import click
-import cloup
 
 from artifactd.v1.list_pb2 import ListArtifactsResponse
 
 from ..formats.documents.times import typed_time
 from ..formats.packs.kinds import Kind
 from . import params
+from .help import Function, Option, option, option_group
 from .session import Session
 
 
-def filter_options(*more: Any) -> Callable[[params.Command], params.Command]:
-    return cloup.option_group(
+def filter_options(*more: Option) -> Callable[[Function], Function]:
+    return option_group(
         "Filters",
-        cloup.option("--query", "-q", help="Text in the slug or title, in any case."),
-        cloup.option(
+        option("--query", "-q", help="Text in the slug or title, in any case."),
+        option(
             "--grep",
             metavar="WORDS",
             multiple=True,
             help='Words, or "quoted phrases", that must all be in the pack, in any case. Repeatable.',
         ),
-        cloup.option(
+        option(
             "--cites",
             metavar="PATH",
             type=params.Text(),
             multiple=True,
             help="A file that the pack cites, by the end of its path. Repeat it for any of several.",
         ),
-        cloup.option(
+        option(
             "--after",
             metavar="TIME",
             type=typed_time,
             help="Made since then: an ISO date or time (UTC unless it says), an age such as 7d, "
             "today, yesterday or a weekday.",
         ),
-        cloup.option(
+        option(
             "--before",
             metavar="TIME",
             type=typed_time,
             help="Made at or before this time. A day alone is its first instant.",
         ),
-        cloup.option("--weak/--strong", default=None, help="Only thin briefs, or only the others."),
+        option("--weak/--strong", default=None, help="Only thin briefs, or only the others."),
         *more,
         params.extra_dirs,
     )
 
 
-def limit_option(default: int | None = None) -> Any:
+def limit_option(default: int | None = None) -> Option:
     shown = default or "all"
-    return cloup.option(
+    return option(
         "--limit",
         type=click.IntRange(1),
         default=default,

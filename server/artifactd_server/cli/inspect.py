@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 import click
-import cloup
 
 from artifactd.client import ArtifactError
 from artifactd.v1.inspect_pb2 import RegistrySource
@@ -20,6 +19,7 @@ from ..formats.packs.kinds import SECTIONS
 from ..text import quoted
 from . import params
 from .failures import CommandError
+from .help import Command, option, option_group
 from .outline import outline, registry_rows
 from .session import Session, with_session
 from .slugs import complete_source, named_pack, with_pack
@@ -27,39 +27,33 @@ from .slugs import complete_source, named_pack, with_pack
 _ORIGIN = re.compile(r"^https?://[^/?#@*]+(?![^/?#])")
 
 
-@cloup.command(epilog=params.PACK_HELP)
-@cloup.argument("source", nargs=-1, metavar="FILE | URL | [PACK] SLUG", shell_complete=complete_source)
-@cloup.option_group(
+@click.command(cls=Command, epilog=params.PACK_HELP)
+@click.argument("source", nargs=-1, metavar="FILE | URL | [PACK] SLUG", shell_complete=complete_source)
+@option_group(
     "Options",
-    cloup.option("--on-server", is_flag=True, help="FILE is on the server: send its path, not its content."),
-    cloup.option(
+    option("--on-server", is_flag=True, help="FILE is on the server: send its path, not its content."),
+    option(
         "--registry", metavar="URL", help="Take the argument as a name in this registry. With none, list it."
     ),
-    cloup.option("--edition", metavar="KEY", help="With --registry. [default: the current one]"),
-    cloup.option("--artifact-version", metavar="VERSION", help="With --registry. [default: the latest]"),
-    cloup.option(
-        "--bundle-item", metavar="KEY", help="Outline this inline member of a bundle; a/b if nested."
-    ),
-    cloup.option("--yaml", "is_yaml", is_flag=True, help="Read FILE as YAML, whatever its name ends in."),
-    cloup.option(
-        "--section", "sections", type=click.Choice(list(SECTIONS)), multiple=True, help="Repeatable."
-    ),
-    cloup.option(
+    option("--edition", metavar="KEY", help="With --registry. [default: the current one]"),
+    option("--artifact-version", metavar="VERSION", help="With --registry. [default: the latest]"),
+    option("--bundle-item", metavar="KEY", help="Outline this inline member of a bundle; a/b if nested."),
+    option("--yaml", "is_yaml", is_flag=True, help="Read FILE as YAML, whatever its name ends in."),
+    option("--section", "sections", type=click.Choice(list(SECTIONS)), multiple=True, help="Repeatable."),
+    option(
         "--max-items",
         type=click.IntRange(1, limits.MAX_ITEMS),
         help=f"Entries in a section. [default: {limits.MAX_ITEMS}; with --json, {limits.DEFAULT_ITEMS}]",
     ),
     params.extra_dirs,
-    cloup.option(
+    option(
         "--allow-origin",
         "origins",
         metavar="URL",
         multiple=True,
         help="With no server: also follow redirects here.",
     ),
-    cloup.option(
-        "--origin-headers", metavar="FILE", type=params.Path(), help="With no server: as for `serve`."
-    ),
+    option("--origin-headers", metavar="FILE", type=params.Path(), help="With no server: as for `serve`."),
 )
 @with_session
 async def inspect(

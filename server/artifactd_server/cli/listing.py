@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import click
-import cloup
 from click import style
 
 from artifactd.client import ArtifactError
@@ -18,6 +17,7 @@ from ..formats.packs.search import needles_of, spans
 from ..text import one_line, shortened
 from . import params
 from .filters import all_pages, filter_options, limit_option
+from .help import Command, option, option_group
 from .layout import LEAST_COLUMN, created, dim, highlighted, last_column_at, noted_table
 from .output import echo_markdown, warn
 from .session import Session, with_session
@@ -28,14 +28,14 @@ TITLE_LENGTH = 200  # On a terminal.
 
 Spans = Callable[[str], Iterable[tuple[int, int]]]
 
-_slugs_option = cloup.option("--slugs", is_flag=True, help="Print only the slugs, one to a line.")
-_snippet_option = cloup.option("--snippet", is_flag=True, help="Print a few lines of markdown for each.")
+_slugs_option = option("--slugs", is_flag=True, help="Print only the slugs, one to a line.")
+_snippet_option = option("--snippet", is_flag=True, help="Print a few lines of markdown for each.")
 
 
-@cloup.command("list")
+@click.command("list", cls=Command)
 @params.pack_argument(required=False)
 @filter_options(limit_option())
-@cloup.option_group("Options", _slugs_option, _snippet_option)
+@option_group("Options", _slugs_option, _snippet_option)
 @with_session
 async def list_(session: Session, slugs: bool, snippet: bool, **filters: Any) -> None:
     """List packs, newest first.
@@ -48,11 +48,11 @@ async def list_(session: Session, slugs: bool, snippet: bool, **filters: Any) ->
     await _show(session, listing, slugs, snippet, filters["extra_dirs"], partial(_rows, marked=marked))
 
 
-@cloup.command()
-@cloup.argument("words", nargs=-1, metavar="[PACK] TEXT | -")
-@cloup.option_group(
+@click.command(cls=Command)
+@click.argument("words", nargs=-1, metavar="[PACK] TEXT | -")
+@option_group(
     "Options",
-    cloup.option(
+    option(
         "--to", metavar="SLUG", shell_complete=complete_slug, help="Compare with this pack, or JSON_PATH."
     ),
     _slugs_option,
@@ -63,9 +63,10 @@ async def list_(session: Session, slugs: bool, snippet: bool, **filters: Any) ->
 async def similar(
     session: Session, words: Sequence[str], to: str | None, slugs: bool, snippet: bool, **filters: Any
 ) -> None:
-    """Have we seen this before? List the packs that are most alike, best first.
+    """List the packs most like an error, best first.
 
-    TEXT is an error or a stretch of log, as it is, or - for standard input. PACK narrows it to one kind.
+    It answers "have we seen this before?". TEXT is an error or a stretch of log, as it is, or - for standard
+    input. PACK narrows it to one kind.
     """
     from ..formats.packs.terms import spans_in_common, terms_of  # Here, so that other commands start sooner.
 

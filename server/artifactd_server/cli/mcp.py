@@ -6,14 +6,14 @@ from importlib.util import find_spec
 from typing import Any
 
 import click
-import cloup
 from click.core import ParameterSource
 
+from .help import Command
 from .serve import grant_options, grants_from
 from .session import Session, connection_options, take_connection, was_typed
 
 
-@cloup.command()
+@click.command(cls=Command)
 @grant_options
 @connection_options
 def mcp(**options: Any) -> None:

@@ -2,16 +2,14 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-import cloup
 from click.shell_completion import CompletionItem
 
 from ..addresses import unix_path
 from ..formats.packs.kinds import KINDS, Kind
-
-Command = TypeVar("Command", bound=Callable[..., Any])
+from .help import Function, option
 
 _SHORT_NAMES = [kind.folder for kind in KINDS.values()]
 PACK_SPELLINGS = {
@@ -78,14 +76,14 @@ def complete_pack(_context: click.Context, _parameter: click.Parameter, begun: s
     return [name for name in _SHORT_NAMES if name.startswith(begun)]
 
 
-def pack_argument(required: bool = True) -> Callable[[Command], Command]:
+def pack_argument(required: bool = True) -> Callable[[Function], Function]:
     metavar = "PACK" if required else "[PACK]"
-    return cloup.argument(
+    return click.argument(
         "pack", type=pack_kind, required=required, metavar=metavar, shell_complete=complete_pack
     )
 
 
-extra_dirs = cloup.option(
+extra_dirs = option(
     "--extra-dir",
     "extra_dirs",
     metavar="DIR",

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import click
-import cloup
 from click import style
 
 from artifactd.v1.common_pb2 import ArtifactRef
@@ -14,6 +13,7 @@ from ..formats.packs.kinds import pack_name
 from ..formats.packs.sections import Item, pack_in, sections
 from ..text import one_line
 from . import params
+from .help import Command, option, option_group
 from .layout import dated, dim, heading, lines, noted_table
 from .output import echo_markdown, warn
 from .session import Session, with_session
@@ -22,14 +22,14 @@ from .slugs import complete_source, named_pack, with_pack
 MAX_EVIDENCE = 20
 
 
-@cloup.command(epilog=params.PACK_HELP)
-@cloup.argument("source", nargs=-1, metavar="[PACK] SLUG | JSON_PATH", shell_complete=complete_source)
-@cloup.option_group(
+@click.command(cls=Command, epilog=params.PACK_HELP)
+@click.argument("source", nargs=-1, metavar="[PACK] SLUG | JSON_PATH", shell_complete=complete_source)
+@option_group(
     "Options",
-    cloup.option("--evidence", is_flag=True, help="Also print each excerpt that the findings cite."),
-    cloup.option("--markdown", is_flag=True, help="Print the pack's markdown in place of its brief."),
-    cloup.option("--snippet", is_flag=True, help="Print a few lines of markdown, to paste elsewhere."),
-    cloup.option("--page", is_flag=True, help="Print it as markdown that a docs site can publish."),
+    option("--evidence", is_flag=True, help="Also print each excerpt that the findings cite."),
+    option("--markdown", is_flag=True, help="Print the pack's markdown in place of its brief."),
+    option("--snippet", is_flag=True, help="Print a few lines of markdown, to paste elsewhere."),
+    option("--page", is_flag=True, help="Print it as markdown that a docs site can publish."),
     params.extra_dirs,
 )
 @with_session

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import click
-import cloup
 
 from artifactd.client import DEFAULT_SERVER
 
@@ -13,6 +12,7 @@ from ..errors import ConfigError
 from ..guard.roots import Root
 from ..settings import Grants, Settings
 from . import params
+from .help import Command, option, option_group
 
 DEFAULT_ROOT = "~/.ollama-intern/artifacts"
 
@@ -23,10 +23,10 @@ def _flag(name: str, metavar: str | None, help: str, **more: Any) -> Any:
     variable = "ARTIFACTD_" + name.removeprefix("--").replace("-", "_").upper()
     if metavar in _TYPES:
         more["type"] = _TYPES[metavar]
-    return cloup.option(name, metavar=metavar, help=help, envvar=variable, **more)
+    return option(name, metavar=metavar, help=help, envvar=variable, **more)
 
 
-grant_options = cloup.option_group(
+grant_options = option_group(
     "What callers may touch",
     _flag(
         "--artifact-root",
@@ -61,12 +61,13 @@ def grants_from(
     )
 
 
-@cloup.command(
+@click.command(
+    cls=Command,
     epilog="Each flag also reads a variable, such as ARTIFACTD_READ_ROOT for --read-root. "
-    "Separate repeated values with commas."
+    "Separate repeated values with commas.",
 )
 @grant_options
-@cloup.option_group(
+@option_group(
     "Who may call",
     _flag("--listen", "ADDR", "HOST:PORT or unix:PATH.", default=DEFAULT_SERVER),
     _flag("--token-file", "FILE", "Require a bearer token. One `NAME read|export TOKEN` a line."),
@@ -75,7 +76,7 @@ def grants_from(
     _flag("--tls-client-ca", "FILE", "Require client certificates from this CA."),
     _flag("--trust-network", None, "Admit whoever can connect, as behind a mesh proxy.", is_flag=True),
 )
-@cloup.option_group(
+@option_group(
     "Operation",
     _flag("--workers", "N", "Processes that share the listener.", type=click.IntRange(1, 256), default=1),
     _flag("--metrics-listen", "ADDR", "Serve /metrics, /healthz and /readyz over HTTP."),

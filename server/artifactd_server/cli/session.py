@@ -11,7 +11,6 @@ from dataclasses import replace
 from typing import Any
 
 import click
-import cloup
 from click.core import ParameterSource
 
 from artifactd.client import DEFAULT_SERVER, ArtifactError, AsyncClient, SetupError
@@ -21,14 +20,15 @@ from ..guard.roots import Root
 from ..settings import Grants
 from . import params
 from .failures import explained, for_a_person, for_a_script
+from .help import option, option_group
 from .output import as_dict, echo, echo_json, note, warn
 from .serve import grants_from
 
 _CONNECTION = "server", "timeout", "token", "tls", "tls_ca", "tls_cert", "tls_key", "trust_network"
 
-connection_options = cloup.option_group(
+connection_options = option_group(
     "Reaching a server",
-    cloup.option(
+    option(
         "--server",
         metavar="ADDR",
         type=params.Address(),
@@ -37,33 +37,29 @@ connection_options = cloup.option_group(
         show_envvar=True,
         help="HOST:PORT or unix:PATH.",
     ),
-    cloup.option(
+    option(
         "--timeout",
         metavar="SECONDS",
         type=click.FloatRange(0, 86400, min_open=True),
         default=60,
         help="The deadline for each call.",
     ),
-    cloup.option(
+    option(
         "--token",
         envvar="ARTIFACTD_TOKEN",
         show_envvar=True,
         help="A bearer token. The variable keeps it out of `ps`.",
     ),
-    cloup.option("--tls", is_flag=True, help="Use TLS, trusting $SSL_CERT_FILE or else the usual CAs."),
-    cloup.option("--tls-ca", metavar="FILE", type=params.Path(), help="Use TLS, trusting this CA."),
-    cloup.option(
-        "--tls-cert", metavar="FILE", type=params.Path(), help="Use TLS, with this client certificate."
-    ),
-    cloup.option("--tls-key", metavar="FILE", type=params.Path(), help="The key for --tls-cert."),
-    cloup.option(
-        "--trust-network", is_flag=True, help="Send the token to another host without TLS, as in a mesh."
-    ),
+    option("--tls", is_flag=True, help="Use TLS, trusting $SSL_CERT_FILE or else the usual CAs."),
+    option("--tls-ca", metavar="FILE", type=params.Path(), help="Use TLS, trusting this CA."),
+    option("--tls-cert", metavar="FILE", type=params.Path(), help="Use TLS, with this client certificate."),
+    option("--tls-key", metavar="FILE", type=params.Path(), help="The key for --tls-cert."),
+    option("--trust-network", is_flag=True, help="Send the token to another host without TLS, as in a mesh."),
 )
-_no_server_options = cloup.option_group(
+_no_server_options = option_group(
     "With no server",
-    cloup.option("--no-server", is_flag=True, help="Do the work in this process, on the usual store."),
-    cloup.option(
+    option("--no-server", is_flag=True, help="Do the work in this process, on the usual store."),
+    option(
         "--artifact-root",
         metavar="DIR",
         type=params.Path(),
@@ -161,9 +157,9 @@ def take_session(options: dict[str, Any]) -> Session:
 def with_session(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
     """Give a command the shared options, and pass it a Session made of them."""
 
-    @cloup.option("--json", "as_json", is_flag=True, help="Print the reply, or the failure, as JSON.")
     @_no_server_options
     @connection_options
+    @click.option("--json", "as_json", is_flag=True, help="Print the reply, or the failure, as JSON.")
     @functools.wraps(command)
     def main(**options: Any) -> None:
         if sys.stdout is None:

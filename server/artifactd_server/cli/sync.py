@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
-import cloup
 
 from ..formats.packs.kinds import KINDS, Kind
 from ..text import one_line
@@ -13,6 +12,7 @@ from . import params
 from .export import front_matter_option
 from .failures import explained, for_a_person, for_a_script
 from .filters import all_pages, filter_options, has_any, limit_option
+from .help import Command, option, option_group
 from .output import echo, echo_json, note, warn
 from .session import Session, with_session
 
@@ -26,19 +26,17 @@ _REMARKS = {
 }
 
 
-@cloup.command()
-@cloup.argument("folder", type=params.Path(), metavar="DIR")
+@click.command(cls=Command)
+@click.argument("folder", type=params.Path(), metavar="DIR")
 @params.pack_argument(required=False)
 @filter_options(limit_option())
-@cloup.option_group(
+@option_group(
     "Options",
-    cloup.option("--index", is_flag=True, help="Keep a README.md in each folder that links to its pages."),
-    cloup.option("--delete", is_flag=True, help="Delete pages whose pack is gone, unless they were edited."),
-    cloup.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing."),
-    cloup.option("--quiet", is_flag=True, help="Print only outdated, stale and deleted pages, and failures."),
-    cloup.option(
-        "--verbatim", is_flag=True, help="Copy each pack's own markdown, which is not safe to publish."
-    ),
+    option("--index", is_flag=True, help="Keep a README.md in each folder that links to its pages."),
+    option("--delete", is_flag=True, help="Delete pages whose pack is gone, unless they were edited."),
+    option("--dry-run", is_flag=True, help="Report what would happen, and change nothing."),
+    option("--quiet", is_flag=True, help="Print only outdated, stale and deleted pages, and failures."),
+    option("--verbatim", is_flag=True, help="Copy each pack's own markdown, which is not safe to publish."),
     front_matter_option,
 )
 @with_session

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
-import cloup
+import click
 
 from artifactd.client import ArtifactError, Event
 from artifactd.v1.pack_pb2 import ArtifactMetadata
@@ -13,17 +13,18 @@ from artifactd.v1.pack_pb2 import ArtifactMetadata
 from ..formats.packs.kinds import Kind, pack_name
 from ..text import one_line, shortened
 from . import params
+from .help import Command, option, option_group
 from .layout import MAX_CELL, created
 from .output import as_dict, echo, echo_json, note
 from .session import Session, with_session
 from .terminal import columns, wrapped
 
 
-@cloup.command()
+@click.command(cls=Command)
 @params.pack_argument(required=False)
-@cloup.option_group(
+@option_group(
     "Options",
-    cloup.option("--all", "with_existing", is_flag=True, help="Begin with the packs that are already there."),
+    option("--all", "with_existing", is_flag=True, help="Begin with the packs that are already there."),
     params.extra_dirs,
 )
 @with_session

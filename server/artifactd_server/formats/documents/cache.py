@@ -64,6 +64,10 @@ def _key(document: Document) -> Hashable:
 
 def _size(value: Any) -> int:
     """Roughly the memory that a value takes. In a tuple, only strings and bytes can be large."""
-    if isinstance(value, tuple):
-        return sum([_size(member) for member in value if isinstance(member, str | bytes | tuple)])
-    return sys.getsizeof(value)
+    size, parts = 0, [value]
+    for part in parts:
+        if isinstance(part, tuple):
+            parts += part
+        elif type(part) is str or type(part) is bytes:
+            size += sys.getsizeof(part)
+    return size
