@@ -80,6 +80,7 @@ def test_matches_are_highlighted(screen, site):
         "read probe --evidence --markdown",
         "diff incident a b --weak",
         "diff incident --limit 1",
+        "inspect incident probe --bundle-item a",
         "similar",
         "similar text --to probe",
     ],

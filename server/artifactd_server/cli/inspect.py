@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -120,21 +120,19 @@ async def inspect(
         max_items=max_items or (None if session.as_json else limits.MAX_ITEMS),
         bundle_item=bundle_item or "",
     )
-    with (
-        _in_typed_terms(next(iter(named), ""), source[0])
-        if named or (source and bundle_item)
-        else nullcontext()
-    ):
-        if named:
+    if named:
+        with _in_typed_terms(next(iter(named)), source[0]):
             reply = await ask(**named)
-        else:
-            reply = await with_pack(
-                session,
-                named_pack(session, source),
-                extra_dirs,
-                lambda ref, folders: ask(stored=ref, extra_artifact_dirs=folders),
-                may_guess=True,
-            )
+    elif bundle_item or on_server:
+        raise click.UsageError("--bundle-item and --on-server go with a definition, not with a pack's slug.")
+    else:
+        reply = await with_pack(
+            session,
+            named_pack(session, source),
+            extra_dirs,
+            lambda ref, folders: ask(stored=ref, extra_artifact_dirs=folders),
+            may_guess=True,
+        )
     session.show(reply, outline)
 
 
