@@ -55,6 +55,13 @@ def test_prose_stays_prose_and_a_template_stays_exact(page, site):
     assert "\u2060" not in text
 
 
+def test_an_excerpt_cannot_end_its_fence_and_a_vast_value_is_all_code(page, site):
+    brief = {"evidence": [{"excerpt": "a  \r\n```\n<b>"}], "coverage_notes": [vast := "a b" * 40_000]}
+    text = page(site.put(brief=brief))
+    assert "\n````text\na\n```\n<b>\n````\n" in text
+    assert f"- `{vast}`\n" in text
+
+
 def test_read_prints_it(page, run, site):
     assert page(site.put()) == run("read", "incident", "probe", "--page").stdout
     assert run("read", "incident", "probe", "--page", "--snippet").returncode == 2

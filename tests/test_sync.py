@@ -178,6 +178,15 @@ def test_a_page_whose_pack_is_only_out_of_reach_stays_and_is_in_the_index(sync, 
     assert (site.out / "incident/README.md").read_text().count(".md)") == 3
 
 
+def test_no_unreadable_pack_is_stale_even_past_the_limit_on_warnings(sync, site):
+    for number in range(110):
+        site.put(f"p{number}")
+    sync()
+    for path in sorted(site.store.glob("incident/*.json"))[1:]:
+        path.write_text("{")
+    assert sync("--delete") == {"unchanged": ["p0"]}
+
+
 def test_a_store_that_has_moved_still_has_its_stale_pages_deleted(site):
     for slug in ("stays", "gone -->"):
         site.put(slug)
