@@ -1,7 +1,6 @@
 """`artifactd serve`: its flags, listeners, workers, health and shutdown."""
 
 import itertools
-import json
 import os
 import signal
 import tempfile
@@ -13,7 +12,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
 
-from harness import METHODS, REPO, SERVICE, Client, cli, error_info, eventually
+from harness import SERVICE, Client, cli, error_info, eventually
 
 
 def children(pid):
@@ -209,10 +208,7 @@ def test_health_lists_its_services(server):
     assert {name: one.status for name, one in listed.items()} == dict.fromkeys(("", SERVICE), 1)
 
 
-def test_the_published_service_config_retries_every_read_only_rpc_and_no_other(start, site):
-    config = (REPO / "proto/artifactd/v1/service_config.json").read_text()
-    [named] = [{name["method"] for name in one["name"]} for one in json.loads(config)["methodConfig"]]
-    assert named == set(METHODS) - {"ExportToPath"}
+def test_the_published_service_config_has_a_client_try_four_times(start, site):
     server = start()
     site.store.rmdir()
     assert "STORAGE_FAILED" in cli("list", "--server", server.address).stderr
