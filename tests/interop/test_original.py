@@ -52,6 +52,7 @@ def test_every_tool_takes_the_originals_arguments(both):
 def test_listings_are_equal(both, filters):
     ours, theirs = (one.tool("ollama_artifact_list", **filters) for one in both)
     assert theirs["result"].pop("duplicates") == []
+    ours["result"].pop("next_page_token", None)  # The original has no pages.
     assert ours["result"] == theirs["result"]
     assert theirs.keys() - ours.keys() == {"hardware_profile", "residency"}
     assert ours.keys() <= theirs.keys()
