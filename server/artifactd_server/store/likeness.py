@@ -21,7 +21,7 @@ from ..formats.packs.terms import Terms, terms_of_pack
 from .entries import Entry
 from .texts import Reading, Search
 
-CAPACITY = 112 * limits.MIB
+CAPACITY = 64 * limits.MIB
 _PACK_BYTES = 200  # What each pack takes outside SQLite.
 
 

@@ -13,7 +13,7 @@ from ..formats.documents.document import Document
 from ..guard.reading import Reader
 from .entries import Entry
 
-TEXT_CAPACITY = 128 * limits.MIB
+TEXT_CAPACITY = 112 * limits.MIB
 CITATIONS_CAPACITY = 16 * limits.MIB
 _OVERHEAD = 100
 
