@@ -34,9 +34,7 @@ class InProcess:
             wire = await self._service.answer(call, request)
             return GetMessageClass(METHODS[method].output_type).FromString(wire)
         except Failure as failure:
-            raise ArtifactError(
-                failure.code, failure.cause, failure.hint, call.run_id, failure.details
-            ) from None
+            raise _for_the_client(failure, call.run_id) from None
         finally:
             self._service.finish(call)
 
@@ -52,7 +50,7 @@ class InProcess:
         try:
             while not isinstance(reply := await replies.get(), Failure):
                 yield WatchArtifactsResponse.FromString(reply)
-            raise ArtifactError(reply.code, reply.cause, reply.hint, call.run_id, reply.details)
+            raise _for_the_client(reply, call.run_id)
         finally:
             following.cancel()
 
@@ -62,3 +60,7 @@ class InProcess:
     async def close(self) -> None:
         await self._service.close()
         log.flush()
+
+
+def _for_the_client(failure: Failure, run_id: str) -> ArtifactError:
+    return ArtifactError(failure.code, failure.cause, failure.hint, run_id, failure.details)

@@ -13,7 +13,7 @@ from artifactd.v1.pack_pb2 import ArtifactMetadata
 from ..errors import Failure, Reason, invalid
 from ..formats.documents.times import as_nanos, timestamp_fields
 from ..formats.exports import export_header
-from ..formats.packs.kinds import KINDS, Kind
+from ..formats.packs.kinds import PACK_FOLDERS, Kind
 from ..formats.packs.summaries import slug_of
 from ..formats.pages.page import PAGE_FORMAT
 from ..guard import paths
@@ -32,7 +32,6 @@ from .local_writer import LocalWriter
 
 INDEX = "README"
 
-_PACK_FOLDERS = {kind.folder for kind in KINDS.values()}
 _nfc = partial(unicodedata.normalize, "NFC")
 
 
@@ -143,7 +142,7 @@ class DocsFolder:
 def store_of(json_path: str) -> str:
     """The store or the extra dir that holds a pack."""
     folder = paths.split(json_path)[0]
-    return paths.split(folder)[0] if paths.split(folder)[1] in _PACK_FOLDERS else folder
+    return paths.split(folder)[0] if paths.split(folder)[1] in PACK_FOLDERS else folder
 
 
 def check_page_name(slug: str) -> None:

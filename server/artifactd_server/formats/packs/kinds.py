@@ -49,6 +49,7 @@ def _kind(name: str, descriptor: Any) -> Kind:
 
 
 KINDS = {f.name: _kind(f.name, f.message_type) for f in Artifact.DESCRIPTOR.oneofs_by_name["pack"].fields}
+PACK_FOLDERS = frozenset(kind.folder for kind in KINDS.values())
 _BY_NUMBER = {kind.number: kind for kind in KINDS.values()}
 
 
